@@ -1,0 +1,53 @@
+"""What every benchmark shares: its figures, its timer and its command line."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+
+@dataclass
+class Figure:
+    """One measurement, with the peer or floor that was measured beside it."""
+
+    work: str
+    value: float
+    unit: str
+    peer: str = ""
+    peer_value: float | None = None
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time that `work` takes in a few runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("GAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        sys.exit("Set GAZE_DATA to the folder of public recordings; see docs/data.md.")
+    return folder
+
+
+def show(figures: list[Figure]) -> None:
+    table = Table("Work", "Ours", "Beside", "Theirs", "Theirs ÷ ours")
+    for f in figures:
+        peer = ["", ""]
+        if f.peer_value is not None:
+            peer = [f"{f.peer_value:.4g} {f.unit}", f"{f.peer_value / (f.value or 1e-12):.2f}"]
+        table.add_row(f.work, f"{f.value:.4g} {f.unit}", f.peer, *peer)
+    Console(width=160).print(table)
+
+
+def main(run: Callable[[Path], list[Figure]]) -> None:
+    show(run(data_folder()))

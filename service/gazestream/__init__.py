@@ -1,0 +1,1 @@
+"""Real-time activity and attention from live gaze."""

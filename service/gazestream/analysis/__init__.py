@@ -1,0 +1,1 @@
+"""Offline scanpath comparison, plots and reports."""

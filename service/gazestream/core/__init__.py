@@ -1,0 +1,1 @@
+"""The engine: arrays in, messages out. No I/O, no clock, no asyncio."""

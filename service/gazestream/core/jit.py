@@ -1,0 +1,40 @@
+"""How the engine is compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+
+Record: TypeAlias = Any
+"""One element of a structured array: plain bytes that a kernel changes in place."""
+
+Array: TypeAlias = np.ndarray[Any, Any]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def step(function: F) -> F:
+    """Compile a function that kernels call. It may not allocate, so it needs no refcounts."""
+    return cast(F, numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    # Numba names its cache after the function and watches only that function's file, though the
+    # code holds steps from other files. So the name covers all of them.
+    function.__qualname__ += f"_{_SOURCES:08x}_{numba.config.BOUNDSCHECK or 0}"
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast(F, numba.njit(**options)(function))
+
+
+def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """The layout of a step's state. All zeros is always the fresh state."""
+    return np.dtype(list(fields), align=True)

@@ -1,0 +1,1 @@
+"""The running service: MQTT, LSL, integrations and the dashboard."""

@@ -1,0 +1,17 @@
+"""One viewer's recorded gaze."""
+
+from dataclasses import dataclass
+
+from gazestream.core.samples import Fov, Samples, Setup
+
+
+@dataclass(slots=True)
+class Recording:
+    name: str
+    samples: Samples
+    label: str | None = None
+    subject: str | None = None
+    fov: Fov | None = None
+    """From the option, else the manifest, else the tracker's profile or file."""
+    setup: Setup | None = None
+    """The kind of source, where it is known."""

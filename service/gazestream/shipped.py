@@ -1,0 +1,19 @@
+"""The models and configs that come with the package."""
+
+from pathlib import Path
+
+from gazestream.errors import GazestreamError
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds them under data/, a checkout at its top.
+ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
+
+
+def find(name: str | Path, folder: str, suffix: str) -> Path:
+    """The file at `name`, else the shipped file of that name."""
+    if Path(name).is_file():
+        return Path(name)
+    shipped = {path.stem: path for path in sorted((ROOT / folder).glob(f"*{suffix}"))}
+    if str(name) not in shipped:
+        raise GazestreamError(f"{name}: no such file; shipped names are {', '.join(shipped)}")
+    return shipped[str(name)]
