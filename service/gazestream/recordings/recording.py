@@ -15,3 +15,5 @@ class Recording:
     """From the option, else the manifest, else the tracker's profile or file."""
     setup: Setup | None = None
     """The kind of source, where it is known."""
+    timed: bool = True
+    """False for a letter scanpath, whose times are made up: only its order is real."""

@@ -1,0 +1,32 @@
+"""Any recording, recognised by its content."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from gazestream.recordings.header import about, read_head
+from gazestream.recordings.options import DEFAULTS, ReadOptions
+from gazestream.recordings.recording import Recording
+
+
+def read_recordings(path: str | PathLike[str], options: ReadOptions = DEFAULTS) -> list[Recording]:
+    """The recordings in one file. Late and duplicate samples stay, for the engine to count."""
+    path = Path(path)
+    with about(path), np.errstate(all="ignore"):
+        recordings = _read(path, read_head(path), options)
+    return [with_options(recording, options) for recording in recordings]
+
+
+def with_options(recording: Recording, options: ReadOptions) -> Recording:
+    recording.fov = options.fov or recording.fov
+    if recording.samples.zone is None:
+        recording.setup = options.setup or recording.setup
+    return recording
+
+
+def _read(path: Path, head: bytes, options: ReadOptions) -> list[Recording]:
+    # Each reader is imported when it is needed, so that none waits for another's libraries.
+    from gazestream.recordings.delimited import read_delimited
+
+    return read_delimited(path, head, options)

@@ -1,0 +1,58 @@
+"""From a tracker's numbers to fractions of the screen. Files and LSL streams share this."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gazestream.core.jit import Array
+from gazestream.core.samples import MIN_CONFIDENCE
+from gazestream.errors import GazestreamError
+from gazestream.recordings.names import Eye
+from gazestream.recordings.profiles import Profile
+
+Size = tuple[float, float]
+
+
+def merge_eyes(
+    column: Callable[[int], Array], eyes: Sequence[Eye], lost: Sequence[float]
+) -> tuple[Array, Array]:
+    """The mean of the eyes that are tracked, or NaN where none is."""
+    seen = []
+    for eye in eyes:
+        x, y = column(eye.x), column(eye.y)
+        tracked = np.isfinite(x) & np.isfinite(y)
+        for marker in lost:
+            tracked &= (x != marker) | (y != marker)
+        if eye.valid is not None:
+            tracked &= column(eye.valid) != 0
+        if eye.confidence is not None:
+            tracked &= ~(column(eye.confidence) < MIN_CONFIDENCE)
+        if len(eyes) == 1:
+            if tracked.all():
+                return x, y
+            return np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
+        seen.append((np.where(tracked, x, 0), np.where(tracked, y, 0), tracked.astype(x.dtype)))
+    x, y, count = (sum(parts[1:], parts[0]) for parts in zip(*seen, strict=True))
+    with np.errstate(invalid="ignore"):
+        return x / count, y / count
+
+
+def to_fractions(x: Array, y: Array, profile: Profile, screen: Size | None) -> tuple[Array, Array]:
+    """Apply the profile's unit and origin."""
+    if profile.unit in ("px", "percent"):
+        width, height = screen_size(screen) if profile.unit == "px" else (100, 100)
+        x, y = x / width, y / height
+    if profile.origin == "bottom-left":
+        y = 1 - y
+    elif profile.origin == "center":
+        x, y = 0.5 + x, 0.5 - y
+    return x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
+
+
+def screen_size(screen: Size | None) -> Size:
+    if screen is None:
+        raise GazestreamError(
+            "gaze is in pixels, but the size of the screen or scene camera is not stated; "
+            "give it, as in --screen 1920x1080"
+        )
+    return screen

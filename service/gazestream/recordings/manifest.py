@@ -1,0 +1,136 @@
+"""`manifest.csv`, which lists the recordings of a folder."""
+
+import csv
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from gazestream.core.samples import Fov, Setup
+from gazestream.errors import GazestreamError
+from gazestream.recordings.cells import guard, read_text
+from gazestream.recordings.header import about, find_header, read_head
+from gazestream.recordings.names import Names
+
+NAME = "manifest.csv"
+MAX_BYTES = 32 * 2**20
+COLUMNS = ["path", "label", "subject", "width_deg", "height_deg", "setup", "stream"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    """From the manifest's folder."""
+    label: str
+    subject: str
+    fov: Fov | None = None
+    setup: Setup | None = None
+    stream: str = ""
+    """The live stream that it was recorded from."""
+
+
+def is_manifest(names: Names) -> bool:
+    return all(names.find(name) is not None for name in COLUMNS[:3])
+
+
+class Manifest:
+    """The rows as they stand, so that a change keeps a person's columns, title and separator."""
+
+    def __init__(self, head: bytes, content: bytes) -> None:
+        self.header = find_header(head, is_manifest, "path,label,subject")
+        self.names = self.header.names
+        self.bom = content.startswith(b"\xef\xbb\xbf")
+        self.newline = "\r\n" if b"\r\n" in head else self.header.newline
+        text = content.decode("utf-8-sig", errors="replace")
+        body = text.split(self.header.newline, len(self.header.above) + 1)
+        lines = io.StringIO("".join(body[len(self.header.above) + 1 :]), newline="")
+        reader = csv.reader(lines, delimiter=self.header.separator, skipinitialspace=True)
+        try:
+            self.rows = list(reader)
+        except csv.Error as error:
+            raise GazestreamError(f"line {self._line(reader.line_num - 1)}: {error}") from None
+
+    @classmethod
+    def read(cls, path: Path) -> "Manifest":
+        head = read_head(path)
+        if path.stat().st_size > MAX_BYTES:
+            raise GazestreamError(f"is larger than the limit of {MAX_BYTES >> 20} MiB")
+        return cls(head, path.read_bytes())
+
+    @classmethod
+    def empty(cls) -> "Manifest":
+        content = ",".join(COLUMNS).encode("utf-8") + b"\n"
+        return cls(content, content)
+
+    def _line(self, row: int) -> int:
+        return len(self.header.above) + 2 + row
+
+    def entries(self) -> dict[int, Entry]:
+        """The entries by their line."""
+        places = {name: self.names.find(name) for name in COLUMNS}
+        for name, place in places.items():
+            if place is not None and self.names.repeated(place):
+                raise GazestreamError(f"two columns are named {name!r}")
+        entries = {}
+        for number, row in enumerate(self.rows):
+            with about(f"line {self._line(number)}"):
+                if "".join(row[len(self.names) :]).strip():
+                    raise GazestreamError("has more values than the header has columns")
+                if "".join(row).strip():
+                    cells = {
+                        name: read_text(row[place])
+                        if place is not None and place < len(row)
+                        else ""
+                        for name, place in places.items()
+                    }
+                    entries[self._line(number)] = _entry(cells)
+        return entries
+
+    def add(self, entry: Entry) -> None:
+        fov = [repr(float(side)) for side in entry.fov] if entry.fov else ["", ""]
+        if self.header.separator == ";":
+            fov = [side.replace(".", ",") for side in fov]
+        values = [entry.path, entry.label, entry.subject, *fov, entry.setup or "", entry.stream]
+        cells = {name: value for name, value in zip(COLUMNS, values, strict=True) if value}
+        new = [name for name in cells if self.names.find(name) is None]
+        self.names = Names([*self.names.given, *new])
+        placed = {self.names.find(name): guard(value) for name, value in cells.items()}
+        self.rows.append([placed.get(place, "") for place in range(len(self.names))])
+
+    def remove(self, line: int) -> None:
+        del self.rows[line - self._line(0)]
+
+    def to_bytes(self) -> bytes:
+        text = io.StringIO(newline="")
+        text.writelines(line + self.newline for line in self.header.above)
+        writer = csv.writer(text, delimiter=self.header.separator, lineterminator=self.newline)
+        writer.writerow(self.names.given)
+        writer.writerows(row and row + [""] * (len(self.names) - len(row)) for row in self.rows)
+        if "\ufffd" in text.getvalue():
+            raise GazestreamError("is not UTF-8 text; save it as UTF-8")
+        return text.getvalue().encode("utf-8-sig" if self.bom else "utf-8")
+
+
+def _entry(cells: dict[str, str]) -> Entry:
+    for name in COLUMNS[:3]:
+        if not cells[name]:
+            raise GazestreamError(f"the {name} is empty")
+    if "\0" in cells["path"]:
+        raise GazestreamError("the path holds a null character")
+    setup: Any = cells["setup"].lower() or None
+    if setup and setup not in get_args(Setup):
+        raise GazestreamError(f"setup is {setup[:40]!r}; use {', '.join(get_args(Setup))}")
+    fov = None
+    if cells["width_deg"] or cells["height_deg"]:
+        fov = Fov(_degrees(cells, "width_deg"), _degrees(cells, "height_deg"))
+    path = cells["path"].replace("\\", "/")
+    return Entry(path, cells["label"], cells["subject"], fov, setup, cells["stream"])
+
+
+def _degrees(cells: dict[str, str], name: str) -> float:
+    try:
+        if 0 < (value := float(cells[name].replace(",", "."))) <= 360:
+            return value
+    except ValueError:
+        pass
+    raise GazestreamError(f"{name} is {cells[name][:40]!r}; expected degrees, above 0 and to 360")

@@ -1,0 +1,126 @@
+"""The body of a delimited table, as numbers and text."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from gazestream.errors import GazestreamError
+from gazestream.recordings.header import Header, split
+
+LINE = "line"
+MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", ".", "-"]
+_FLAGS = {"true": "1", "valid": "1", "false": "0", "invalid": "0"}
+
+
+def col(column: int) -> pl.Expr:
+    return pl.col(str(column))
+
+
+def read_table(
+    source: Path | bytes,
+    header: Header,
+    numbers: Collection[int],
+    texts: Collection[int],
+    only: tuple[int, str] | None = None,
+) -> pl.DataFrame:
+    """The columns at these places, named by their place, and `LINE`. Empty rows are left out.
+
+    With `only`, just the rows where that column has that text.
+    """
+    kinds: dict[int, Any] = dict.fromkeys(numbers, pl.Float64) | dict.fromkeys(texts, pl.String)
+    if both := set(numbers) & set(texts):
+        raise GazestreamError(f"column {header.names.given[min(both)]!r} is named for two uses")
+    for column in kinds:
+        if header.names.repeated(column):
+            raise GazestreamError(f"two columns are named {header.names.given[column]!r}")
+    first = [split(line, header.separator) for line in header.below]
+    for line, cells in enumerate(first, len(header.above) + 2):
+        if not only and any(cell.strip() for cell in cells[len(header.names) :]):
+            raise _too_long(line, header)
+    decimal_comma = header.separator != "," and any(
+        "," in cells[column] for cells in first for column in numbers if column < len(cells)
+    )
+    # Trackers write their event messages unquoted, with any quotes that those hold.
+    quoted = not only or header.separator != "\t" or header.line.startswith('"')
+
+    def scan(kinds: dict[int, Any]) -> pl.DataFrame:
+        spare = len(header.names)
+        kinds = {spare: pl.String} | kinds
+        if only:
+            kinds.setdefault(only[0], pl.String)
+        table = (
+            pl.scan_csv(
+                source,
+                has_header=False,
+                skip_lines=len(header.above) + 1,
+                schema={str(i): kinds.get(i, pl.String) for i in range(spare + 1)},
+                missing_columns="insert",
+                extra_columns="ignore",
+                separator=header.separator,
+                eol_char=header.newline,
+                quote_char='"' if quoted else None,
+                decimal_comma=decimal_comma,
+                encoding="utf8-lossy",
+                truncate_ragged_lines=True,
+                raise_if_empty=False,
+                glob=False,
+            )
+            .select(map(col, kinds))
+            .collect()
+            .with_row_index(LINE, len(header.above) + 2)
+        )
+        if only:
+            values = table[str(only[0])].fill_null("")
+            wanted = [value for value in values.unique() if value.strip().lower() == only[1]]
+            table = table.filter(values.is_in(wanted))
+        if table[str(spare)].null_count() < len(table):
+            for line in table.filter(col(spare).str.strip_chars() != "")[LINE].head(1):
+                raise _too_long(line, header)
+        return table
+
+    try:
+        table = scan(kinds)
+    except pl.exceptions.PolarsError:
+        try:
+            table = scan(dict.fromkeys(kinds, pl.String))
+        except pl.exceptions.PolarsError:
+            raise GazestreamError('is no well-formed table; look for a stray quote (")') from None
+        table = table.with_columns(_to_numbers(table, column, header) for column in set(numbers))
+    if all(table[str(column)].null_count() for column in numbers):
+        filled = [col(column).is_not_null() for column in numbers]
+        filled += [col(column).str.strip_chars() != "" for column in texts]
+        table = table.filter(pl.any_horizontal(filled))
+    return table
+
+
+def _too_long(line: int, header: Header) -> GazestreamError:
+    return GazestreamError(
+        f"line {line} has more values than the header has columns ({len(header.names)}); "
+        "with decimal commas, separate the columns by semicolons"
+    )
+
+
+def _to_numbers(table: pl.DataFrame, column: int, header: Header) -> pl.Series:
+    """Read a column that holds more than bare numbers, or name the cell that is none."""
+    given = table[str(column)]
+    values = given.cast(pl.Float64, strict=False)
+    odd = (values.is_null() & given.is_not_null()).arg_true()
+    text = given.gather(odd).str.strip_chars().str.strip_chars('"').str.to_lowercase()
+    text = text.replace(_FLAGS).str.replace("−", "-", literal=True)
+    mended = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    wrong, cause = mended.is_null() & ~text.is_in(MISSING), "which is not a number"
+    commas = text.str.contains(",", literal=True)
+    if not wrong.any() and commas.any():
+        grouped = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+        points = given.filter(given.str.contains(r"\d\.\d"))
+        thousands = text.filter(commas).str.contains(grouped).all()
+        if (thousands and (header.separator == "," or len(points))) or (
+            len(points) and points.str.contains(grouped).all()
+        ):
+            wrong, cause = commas, "and it is unclear which mark is decimal; save plain numbers"
+    for row in odd.filter(wrong).head(1):
+        name = header.names.given[column]
+        raise GazestreamError(f"line {table[LINE][row]}: {name!r} is {given[row][:40]!r}, {cause}")
+    return values.scatter(odd, mended)

@@ -1,0 +1,103 @@
+"""Noticing numbers that cannot be in the unit that they are taken for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gazestream.core.jit import Array
+from gazestream.errors import GazestreamError
+from gazestream.recordings.gaze import Size, to_fractions
+from gazestream.recordings.profiles import Profile
+
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_WORDS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+
+SLOWEST_STEP_S = 0.4
+"""Milliseconds at 2,000 Hz are 0.5 apart, and no tracker is as slow as that in seconds."""
+LONGEST_GLANCES_S = 50.0
+"""The shorter glances last over 50 ms and under 50 s."""
+FAR = 3.0
+"""Gaze this many screens from the centre is no gaze beside the screen."""
+_LOOKED_AT = 4096
+
+
+def typical_step(t: Array) -> float | None:
+    """The median step forward in time, if there are enough steps to tell."""
+    stride = len(t) // _LOOKED_AT | 1
+    steps = t[1::stride] - t[:-1:stride]
+    steps = steps[steps > 0]
+    return float(np.median(steps)) if len(steps) >= 5 else None
+
+
+def likely_time_unit(t: Array, units: list[str]) -> str:
+    """Of units from large to small, the first that gives an eye tracker's rate."""
+    step = typical_step(t) or float(np.diff(t).max(initial=0))
+    return next((unit for unit in units if step / PER_SECOND[unit] < SLOWEST_STEP_S), units[-1])
+
+
+def check_clock(t: Array, zone: Array | None, column: str, stated: bool) -> None:
+    """Refuse times that are no seconds. A unit that was `stated` may give any slow rate."""
+    step = typical_step(t)
+    if len(t) > 50 and np.count_nonzero(t[1:] != t[:-1]) < len(t) / 50:
+        raise GazestreamError(
+            f"the times in {column!r} hardly ever change; a spreadsheet may have rounded them, "
+            "so use the original file"
+        )
+    if step and step < 2e-5:
+        raise GazestreamError(
+            f"samples are {step:.3g} s apart, faster than any eye tracker; "
+            f"give the right unit, as in --columns t={column}:s"
+        )
+    if stated:
+        return
+    if zone is None:
+        found, most, what = step or 0.0, SLOWEST_STEP_S, "samples are {:.4g} s apart"
+    else:
+        glances = np.diff(t[np.flatnonzero(np.r_[True, zone[1:] != zone[:-1]])])
+        glances = np.sort(glances[glances > 0])
+        found = glances[len(glances) // 4] if len(glances) >= 3 else 0.0
+        most, what = LONGEST_GLANCES_S, "even short glances last {:.4g} s"
+    if found >= most:
+        unit = next((unit for unit in _WORDS if found / PER_SECOND[unit] < most), "ns")
+        raise GazestreamError(
+            f"{what.format(found)}, so {column!r} seems to be in {_WORDS[unit]}, not seconds; "
+            f"add --columns t={column}:{unit} (or t={column}:s if it is seconds)"
+        )
+
+
+def reach(x: Array, y: Array) -> float | None:
+    """How far gaze typically is from (0.5, 0.5), leaving out what may be markers of loss."""
+    stride = len(x) // _LOOKED_AT | 1
+    x, y = x[::stride], y[::stride]
+    real = np.isfinite(x) & ((x != y) | ((x != 0) & (x != -1)))
+    distances = np.maximum(abs(x[real] - 0.5), abs(y[real] - 0.5))
+    return float(np.median(distances)) if len(distances) else None
+
+
+def checked_fractions(
+    x: Array, y: Array, profile: Profile, screen: Size | None
+) -> tuple[Array, Array]:
+    """A whole recording as fractions, unless its numbers contradict their unit."""
+    distance = reach(x, y)
+    if profile.unit is None and distance is not None and distance > FAR:
+        if screen is None:
+            raise GazestreamError(
+                f"x and y reach about {distance:.0f}, so they seem to be pixels, not fractions "
+                "from 0 to 1; give the size of the screen, as in --screen 1920x1080"
+            )
+        profile = replace(profile, unit="px")
+    if profile.unit == "px" and distance is not None and distance < 1 and len(x) >= 5:
+        raise GazestreamError(
+            "x and y lie between about 0 and 1, so they seem to be fractions, not pixels; "
+            "name them with --columns x=NAME:fraction,y=NAME:fraction"
+        )
+    x, y = to_fractions(x, y, profile, screen)
+    if profile.unit == "px" and (reach(x, y) or 0) > FAR:
+        raise GazestreamError(
+            "most gaze lies several screens beside the screen; check --screen, "
+            "and name any value that marks lost tracking, as in --columns lost=-32768"
+        )
+    if np.isinf(x).any() or np.isinf(y).any():  # too large for float32
+        tracked = np.isfinite(x) & np.isfinite(y)
+        x, y = np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
+    return x, y
