@@ -37,6 +37,49 @@ class Fixation:
 
 
 @dataclass(slots=True)
+class Attention:
+    """Whether the viewer watches the road, or the task. `t` is when a threshold was crossed."""
+
+    stream: str
+    t: float
+    state: AttentionState
+    eyes_on_road: bool
+    alerts: list[Alert]
+    unresponsive: bool
+    percent_road_centre: float | None
+    attend_buffer: float
+    """Seconds left in the AttenD buffer."""
+    time_away: float
+    """Seconds off the road that count towards time sharing."""
+    type: Literal["attention"] = "attention"
+
+
+@dataclass(slots=True)
+class Event:
+    """A command that gaze has fired."""
+
+    stream: str
+    t: float
+    event: Literal["dwell", "gesture"]
+    name: str
+    type: Literal["event"] = "event"
+
+
+@dataclass(slots=True)
+class Dwell:
+    """How far a look at `zone` has got, from 0 to 1, as one step of the command `name`."""
+
+    stream: str
+    t: float
+    name: str
+    zone: str
+    progress: float
+    step: int
+    steps: int
+    type: Literal["dwell"] = "dwell"
+
+
+@dataclass(slots=True)
 class Error:
     """A refused message, or a fault of the stream."""
 

@@ -1,0 +1,76 @@
+"""The thresholds of the attention rules, as configured and as packed for the kernel."""
+
+from typing import Annotated, Self, get_args
+
+from pydantic import Field, model_validator
+
+from gazestream.core.glances import ticks
+from gazestream.core.jit import Record, record
+from gazestream.core.messages import Alert
+from gazestream.core.road_centre import SLOTS
+from gazestream.core.zones import Duration, Seconds, Table
+
+ALERTS: tuple[Alert, ...] = get_args(Alert)
+LONG_GLANCE, TIME_SHARING, ATTEND, ADDW, UNRESPONSIVE = 1, 2, 4, 8, 16
+"""Bits, in the order of ALERTS."""
+
+Speed = Annotated[float, Field(ge=0)]
+
+
+class AttentionSettings(Table):
+    """The `[attention]` table. Times are seconds; docs/car.md explains each key."""
+
+    alerts: tuple[Alert, ...] = ALERTS
+    min_speed_kmh: Speed = 20
+    long_glance: Duration = 3
+    unresponsive: Duration = 3
+    time_sharing: Duration = 10
+    time_sharing_window: Duration = 30
+    time_sharing_reset: Duration = 2
+    attend_buffer: Duration = 2
+    attend_latency: Seconds = 0.1
+    attend_mirror: Seconds = 1
+    addw_fast: Duration = 3.5
+    addw_fast_kmh: Speed = 50
+    addw_slow: Duration = 6
+    addw_slow_kmh: Speed = 20
+    road_centre_deg: float = Field(default=8, gt=0, le=90)
+    road_centre_window: float = Field(default=60, ge=1, le=3600)
+    min_glance: float = Field(default=0.12, ge=0, le=1)
+    blink: Duration = 0.4
+    max_loss: float = Field(default=0.2, ge=0.01, le=0.5)
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        for low, high in [
+            ("time_sharing", "time_sharing_window"),
+            ("addw_slow_kmh", "addw_fast_kmh"),
+            ("addw_fast", "addw_slow"),
+        ]:
+            a, b = getattr(self, low), getattr(self, high)
+            if a > b:
+                raise ValueError(f"{low} ({a:g}) must not be more than {high} ({b:g})")
+        return self
+
+    def pack(self, limits: Record) -> None:
+        for key in _TIMES:
+            limits[key] = ticks(getattr(self, key))
+        for key in _NUMBERS:
+            limits[key] = getattr(self, key)
+        limits["alerts"] = sum(1 << ALERTS.index(alert) for alert in set(self.alerts))
+        limits["road_centre_slot"] = ticks(self.road_centre_window / SLOTS)
+        limits["loss_weight"] = round(1 / self.max_loss - 1)
+        limits["max_doubt"] = limits["loss_weight"] * (limits["blink"] + 1)
+
+
+_TIMES = (
+    *("long_glance", "unresponsive", "time_sharing", "time_sharing_window", "time_sharing_reset"),
+    *("attend_buffer", "attend_latency", "attend_mirror", "addw_fast", "addw_slow"),
+    *("min_glance", "blink"),
+)
+_NUMBERS = ("min_speed_kmh", "addw_fast_kmh", "addw_slow_kmh", "road_centre_deg")
+
+LIMITS = record(
+    *[(key, "i8") for key in (*_TIMES, "alerts", "road_centre_slot", "loss_weight", "max_doubt")],
+    *[(key, "f8") for key in _NUMBERS],
+)

@@ -1,0 +1,127 @@
+"""Looks at controls: their progress, and the commands that they fire."""
+
+from gazestream.core.events import COMMAND, PROGRESS, SECOND, emit
+from gazestream.core.gestures import SHORTEST_LOOK, TRAIL, aim, remember
+from gazestream.core.glances import GLANCE, begin, leaves
+from gazestream.core.jit import Record, record, step
+from gazestream.core.zones import ELSEWHERE, LOST, MAX_ZONES
+
+NO_CONTROL, DWELL_ONLY, IN_GESTURE = range(3)
+"""What a zone is used for."""
+
+PROGRESS_EVERY = SECOND // 10
+NEVER = 1 << 62
+ABSENCE = 3 * SECOND
+"""After this much loss the viewer is taken to have left the control."""
+
+DWELL = record(
+    ("glance", GLANCE),
+    ("start", "i8"),
+    ("looked", "i8"),  # time in the glance, without its blinks
+    ("command", "i8"),  # what the glance works towards, or -1
+    ("done", "i8"),  # how many steps of that command came before
+    ("due", "i8"),  # the value of `looked` at which there is something to say
+    ("shown", "?"),
+    ("used", "?"),  # the glance cannot be a step of a later gesture
+    ("raw_zone", "i8"),
+    ("raw_start", "i8"),
+    ("clock", "i8"),  # stands still during loss, because loss does not show that gaze has left
+    ("left", "i8", MAX_ZONES),  # on that clock
+    ("spent", "u1", MAX_ZONES),  # has fired, and gaze has not yet stayed away
+    ("trail", TRAIL),
+)
+
+
+@step
+def start_dwell(state: Record, now: int) -> None:
+    begin(state.glance, LOST, now)
+    state.raw_zone, state.raw_start, state.trail.count = LOST, now, 0
+    state.due, state.used = NEVER, True
+
+
+@step
+def _show(state: Record, t: float, progress: float, out: Record) -> None:
+    command, zone, done = float(state.command), float(state.glance.zone), float(state.done)
+    emit(out, PROGRESS, t, command, zone, done, progress, 0.0, 0.0)
+    state.shown = progress > 0
+
+
+@step
+def end_look(state: Record, t: float, out: Record) -> None:
+    """Take back the progress that a display is showing."""
+    if state.shown:
+        _show(state, t, 0.0, out)
+
+
+@step
+def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> None:
+    """End the glance, and begin one at `zone` from when gaze entered it."""
+    glance, start = state.glance, state.raw_start
+    end_look(state, t, out)
+    if state.looked >= SHORTEST_LOOK and not state.used:
+        remember(state.trail, glance.zone, state.start, glance.seen, state.looked)
+    begin(glance, zone, start)
+    state.start, state.looked, state.due = start, 0, NEVER
+    state.used = zone < 0 or state.spent[zone] != 0
+    if not state.used:
+        state.command, state.done = aim(state.trail, commands, zone, start, start)
+        if state.command >= 0:
+            state.due = min(PROGRESS_EVERY, commands.hold[state.command])
+
+
+@step
+def dwell(
+    state: Record,
+    commands: Record,
+    zone: int,
+    use: int,
+    start: int,
+    end: int,
+    t: float,
+    out: Record,
+) -> None:
+    """Spend the time from `start` to `end` in a zone. `t` is `end` on the source's clock."""
+    glance = state.glance
+    if zone != LOST and use == NO_CONTROL:
+        zone = ELSEWHERE
+    if zone != state.raw_zone:
+        if state.raw_zone == LOST and start - state.raw_start >= ABSENCE:
+            state.clock += commands.rearm
+            state.trail.count = 0
+        if zone >= 0 and state.clock - state.left[zone] >= commands.rearm:
+            state.spent[zone] = False
+        state.raw_zone, state.raw_start = zone, start
+    if zone != LOST:
+        state.clock += end - start
+    if zone >= 0:
+        state.left[zone] = state.clock
+
+    if glance.zone < 0:
+        patience = 0
+    elif zone == LOST:
+        patience = commands.blink + 1
+    else:  # the next step of a gesture may be briefer than an exit
+        patience = SHORTEST_LOOK if use == IN_GESTURE else commands.exit
+    if leaves(glance, zone, end - start, patience):
+        _turn(state, commands, zone, t, out)
+    if zone == glance.zone:
+        state.looked += end - glance.seen - glance.lost
+        glance.seen, glance.lost = end, 0
+
+
+@step
+def fire(state: Record, commands: Record, longest_ago: int, t: float, out: Record) -> None:
+    """Report the progress of a look that has reached `state.due`, and fire what it completes."""
+    hold = commands.hold[state.command]
+    if state.looked < hold:
+        _show(state, t, state.looked / hold, out)
+        state.due = min((state.looked // PROGRESS_EVERY + 1) * PROGRESS_EVERY, hold)
+        return
+    t -= min(state.looked - hold, longest_ago) / SECOND
+    _show(state, t, 1.0, out)
+    state.due = NEVER
+    if state.done + 1 == commands.length[state.command]:
+        emit(out, COMMAND, t, float(state.command), 0.0, 0.0, 0.0, 0.0, 0.0)
+        state.spent[state.glance.zone] = True
+        if state.done:
+            state.trail.count, state.used = 0, True

@@ -1,0 +1,163 @@
+"""Gestures: sequences of looks at zones, or of strokes, within a time."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from gazestream.core.events import COMMAND, SECOND, emit
+from gazestream.core.glances import ticks
+from gazestream.core.jit import Record, record, step
+from gazestream.core.zones import MAX_ZONES, Command, Duration, Name, Table
+
+MAX_GESTURES = 32
+MAX_STEPS = 8
+MAX_COMMANDS = MAX_ZONES + MAX_GESTURES
+
+SHORTEST_LOOK = SECOND * 8 // 100
+"""Gaze that stays for less than this is only passing."""
+REST_DEG = 2.0
+"""Gaze that stays this near to where it landed is at rest."""
+
+Stroke = Literal["left", "right", "up", "down"]
+LEFT, RIGHT, UP, DOWN = range(MAX_ZONES, MAX_ZONES + 4)
+"""Strokes are numbered after the zones, so that one matcher serves both."""
+
+Hold = Annotated[float, Field(ge=0.1, le=60)]
+
+
+class ControlSettings(Table):
+    """The `[controls]` table. Times are seconds; docs/home.md explains each key."""
+
+    exit: Duration = 0.25
+    blink: Duration = 0.4
+    rearm: Duration = 0.5
+    stroke_deg: float = Field(default=8, gt=REST_DEG, le=180)
+
+
+class Gesture(Command):
+    """One `[[gestures]]` table."""
+
+    zones: tuple[Name, ...] = Field(default=(), max_length=MAX_STEPS)
+    strokes: tuple[Stroke, ...] = Field(default=(), max_length=MAX_STEPS)
+    within: Duration = 2
+    hold: Hold | None = None
+    gap: Duration | None = None
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if bool(self.zones) == bool(self.strokes) or len(self.zones + self.strokes) < 2:
+            raise ValueError(f"{self.name!r} needs either zones or strokes, and at least two")
+        if self.strokes and self.hold:
+            raise ValueError(f"{self.name!r} is made of strokes, and hold is only for zones")
+        if self.look * len(self.zones) > self.within:
+            raise ValueError(
+                f"{self.name!r} cannot be done: {len(self.zones)} looks of {self.look:g} s (hold)"
+                f" take more than {self.within:g} s (within)"
+            )
+        return self
+
+    @property
+    def look(self) -> float:
+        """How long each step must last."""
+        return 0 if self.strokes else self.hold or 0.1
+
+    def codes(self, zones: list[int]) -> list[int]:
+        return zones or [LEFT + get_args(Stroke).index(stroke) for stroke in self.strokes]
+
+
+COMMANDS = record(
+    *[(key, "i8") for key in ("count", "exit", "blink", "rearm")],
+    *[(key, "i8", MAX_COMMANDS) for key in ("length", "hold", "within", "gap")],
+    ("steps", "i8", (MAX_COMMANDS, MAX_STEPS)),
+    ("stroke_deg", "f8"),
+)
+"""Every command is a sequence of steps. A plain dwell has one."""
+
+TRAIL = record(("count", "i8"), *[(k, "i8", MAX_STEPS) for k in ("code", "start", "end", "looked")])
+"""The latest steps that the viewer has made."""
+
+STROKES = record(
+    ("trail", TRAIL),
+    *[(key, "f8") for key in ("x", "y", "rest_x", "rest_y")],
+    *[(key, "i8") for key in ("landed", "left", "seen")],
+    ("resting", "?"),
+    ("rested", "?"),
+)
+
+
+def add_command(
+    commands: Record, steps: list[int], hold: float, within: float, gap: float | None
+) -> None:
+    i = commands["count"]
+    commands["steps"][i, : len(steps)] = steps
+    commands["length"][i] = len(steps)
+    for key, seconds in {"hold": hold, "within": within, "gap": gap or within}.items():
+        commands[key][i] = ticks(seconds)
+    commands["count"] += 1
+
+
+@step
+def remember(trail: Record, code: int, start: int, end: int, looked: int) -> None:
+    i = trail.count % MAX_STEPS
+    trail.code[i], trail.start[i], trail.end[i], trail.looked[i] = code, start, end, looked
+    trail.count += 1
+
+
+@step
+def _leads_up(trail: Record, commands: Record, c: int, done: int, start: int, end: int) -> bool:
+    """Whether the trail ends with the first `done` steps of a command, and in time."""
+    hold = commands.hold[c]
+    for back in range(1, done + 1):
+        i = (trail.count - back) % MAX_STEPS
+        # The time runs from as late as it can: a long first look costs nothing.
+        began = trail.end[i] - hold if hold else trail.start[i]
+        if (
+            trail.code[i] != commands.steps[c, done - back]
+            or trail.looked[i] < hold
+            or start - trail.end[i] > commands.gap[c]
+            or end + hold - began > commands.within[c]
+        ):
+            return False
+        start = trail.start[i]
+    return True
+
+
+@step
+def aim(trail: Record, commands: Record, code: int, start: int, end: int) -> tuple[int, int]:
+    """The command that a new step serves best, or -1, and how many of its steps came before.
+
+    One that the step would complete comes first, then the one that is furthest along.
+    """
+    best, best_done, best_rank = -1, 0, -1
+    for c in range(commands.count):
+        for done in range(min(commands.length[c], trail.count + 1)):
+            if commands.steps[c, done] == code:
+                rank = done + MAX_STEPS * (done + 1 == commands.length[c])
+                if rank > best_rank and _leads_up(trail, commands, c, done, start, end):
+                    best, best_done, best_rank = c, done, rank
+    return best, best_done
+
+
+@step
+def follow_strokes(
+    state: Record, commands: Record, now: int, t: float, x: float, y: float, out: Record
+) -> None:
+    """Take one valid position, in degrees. A stroke is a long jump from one rest to the next."""
+    if now - state.seen > commands.blink + SHORTEST_LOOK:
+        state.trail.count, state.rested, state.resting, state.landed = 0, False, False, now
+    state.seen = now
+    if (x - state.x) ** 2 + (y - state.y) ** 2 > REST_DEG**2:
+        state.x, state.y, state.landed, state.resting = x, y, now, False
+    elif state.resting:
+        state.left = now
+    elif now - state.landed >= SHORTEST_LOOK:
+        dx, dy = x - state.rest_x, y - state.rest_y
+        if state.rested and dx * dx + dy * dy >= commands.stroke_deg**2:
+            code = LEFT + (dx > 0) if abs(dx) >= abs(dy) else UP + (dy > 0)
+            command, done = aim(state.trail, commands, code, state.left, state.landed)
+            remember(state.trail, code, state.left, state.landed, now - state.landed)
+            if command >= 0 and done + 1 == commands.length[command]:
+                emit(out, COMMAND, t, float(command), 0.0, 0.0, 0.0, 0.0, 0.0)
+                state.trail.count = 0
+        state.rest_x, state.rest_y, state.left = x, y, now
+        state.resting = state.rested = True
