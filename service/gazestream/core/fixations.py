@@ -1,126 +1,181 @@
-"""Samples to fixations, one sample at a time."""
+"""Samples to fixations, one sample at a time.
+
+A *stay* is a run of samples near an anchor, which follows slow drift but cannot keep up with a
+saccade. A stay that is long and steady enough is a fixation. docs/fixations.md has the rules.
+"""
 
 import math
 
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Record, record, step
+from gazestream.core.noise import MS, NOISE, note_position, note_still, note_time
 
-MS = SECOND // 1000
+# A stay's radius, in degrees, is RADIUS + DRIFT × seconds since the last sample + NOISES × noise.
+RADIUS = 0.07
+DRIFT = 3.3
+NOISES = 1.2
+LEAVE = 1.7
+"""A settled stay keeps samples up to this many radii away."""
+STILLER = 0.04
+"""A fixation ends at its last sample this far inside the radius: a saccade starts slowly."""
+LAG = 1 * MS
+LAG_A_DEGREE = 60 * MS
+"""The anchor's time constant grows with noise, so that it averages more samples."""
 
-RADIUS = 0.15
-NOISE_RADII = 2.5
-DRIFT = 12.0
-SETTLE = 20 * MS
-CONFIRM = 16 * MS
+SETTLE = 7 * MS
+"""Until a stay is this old, it may be a turning point of a saccade."""
+WOBBLE = 8 * MS
+"""The eye still wobbles for this long after it lands."""
+CONFIRM = 7 * MS
+"""Gaze has left once it is away for this long, and so for two samples. Less is a spike."""
+
 MIN_DURATION = 40 * MS
-MIN_BESIDE_LOSS = 90 * MS
 MAX_GAP = 75 * MS
-NOISE_MEMORY = 300 * MS
-NOISE_CLIP = 2.0
-CORE = 0.6
+"""Shorter loss is bridged; a blink is longer."""
+BLINK_MARGIN = 100 * MS
+MIN_BESIDE_LOSS = 90 * MS
+"""The lid drags gaze to false places around a blink, so a stay there must last longer."""
+
+PURSUIT_DEGREES = 1.0
+PURSUIT_SPEED = 5.0
+"""A stay that travels this far, and at this many degrees a second, is no fixation."""
+MAX_TRAVEL = 2.0
+"""Slower travel is cut at this many degrees, so that a fixation's position means something."""
 
 STAY = record(
-    *[(name, "i8") for name in ("count", "first", "last")],
-    *[(name, "f8") for name in ("start", "end", "sum_x", "sum_y", "x", "y")],
+    ("count", "i8"),  # samples; 0 is no stay
+    *[(name, "i8") for name in ("first", "onset", "last")],  # ticks; `last` is the last still one
+    *[(name, "f8") for name in ("start", "end", "latest")],  # on the source's clock
+    *[(name, "f8") for name in ("x", "y", "onset_x", "onset_y")],  # the anchor, now and at onset
+    *[(name, "f8") for name in ("sum_x", "sum_y")],
 )
 
 DETECTOR = record(
-    *[(name, "f8") for name in ("start", "end", "x", "y")],
+    *[(name, "f8") for name in ("start", "end", "x", "y")],  # the fixation just completed
     ("cut_short", "?"),
     ("stay", STAY),
-    ("next", STAY),
-    *[(name, "i8") for name in ("now", "seen", "left", "found", "steps", "rests")],
-    *[(name, "f8") for name in ("interval", "last_x", "last_y", "step", "noise", "square")],
+    ("next", STAY),  # the samples that are away from `stay`, until that is confirmed
+    ("noise", NOISE),
+    ("seen", "i8"),  # the last valid sample
+    ("left", "i8"),  # the first sample away from `stay`
+    ("margin_end", "i8"),
 )
-
-
-@step
-def _join(stay: Record, now: int, t: float, x: float, y: float, noise: float, slack: float) -> bool:
-    if stay.count == 0:
-        stay.first, stay.start, stay.sum_x, stay.sum_y, stay.x, stay.y = now, t, 0.0, 0.0, x, y
-    dx, dy = x - stay.x, y - stay.y
-    reach = max(RADIUS, NOISE_RADII * noise) + slack
-    square = dx * dx + dy * dy
-    if square > reach * reach:
-        return False
-    stay.count += 1
-    stay.sum_x += x
-    stay.sum_y += y
-    pull = max(slack / reach, 1 / stay.count)
-    stay.x += pull * dx
-    stay.y += pull * dy
-    if square <= (max(CORE * RADIUS, NOISE_RADII * noise) + slack) ** 2:
-        stay.last, stay.end = now, t
-    return True
-
-
-@step
-def _finish(state: Record, cut_short: bool, at_loss: bool) -> bool:
-    stay = state.stay
-    count, span = stay.count, stay.last - stay.first
-    stay.count = 0
-    if count == 0 or span < MIN_DURATION:
-        return False
-    if (at_loss or stay.first < state.found) and span + state.interval < MIN_BESIDE_LOSS:
-        return False
-    state.start, state.end, state.cut_short = stay.start, stay.end, cut_short
-    state.x, state.y = stay.sum_x / count, stay.sum_y / count
-    return True
 
 
 @step
 def detect(state: Record, now: int, t: float, x: float, y: float) -> bool:
-    """Take one sample, in degrees. True if a fixation has just been completed."""
-    stay, after = state.stay, state.next
-    elapsed, gap = now - state.now, now - state.seen
-    state.now = now
-    if state.interval == 0:
-        state.interval = min(elapsed, 100 * MS)
-    state.interval += 0.05 * (min(elapsed, 2 * state.interval, 100 * MS) - state.interval)
-    done = False
-    if gap > max(MAX_GAP, 2.5 * state.interval):
-        done = _finish(state, True, True)
-        after.count = 0
-        state.found = now + 50 * MS
+    """Take one sample, in degrees or NaN. True if `state` holds a fixation just completed.
+
+    `now` is in ticks and decides everything; `t` is the same moment, as it is to be reported.
+    """
+    stay, noise = state.stay, state.noise
+    note_time(noise, now)
+    gap, done = now - state.seen, False
+    if gap > max(MAX_GAP, 2.5 * noise.interval):
+        state.margin_end = now + BLINK_MARGIN
+        done = close(state)
     if math.isnan(x):
         return done
-    jump = math.sqrt((x - state.last_x) ** 2 + (y - state.last_y) ** 2)
-    state.seen, state.last_x, state.last_y = now, x, y
-    if stay.count:
-        state.steps += 1
-        least = min(jump, state.step) if state.steps > 1 else jump
-        if state.steps > 4:
-            least = min(least, NOISE_CLIP * state.noise + 0.01)
-        weight = max(1 / state.steps, state.interval / (NOISE_MEMORY + 20 * state.interval))
-        state.noise += weight * (least - state.noise)
-        state.step = jump
-    noise, slack = 1.4 * state.noise, DRIFT / SECOND * max(state.interval, 1.0)
-    if _join(stay, now, t, x, y, noise, slack):
-        if stay.count > 1 and after.count == 0:
-            state.rests += 1
-            state.square += (jump * jump - state.square) / min(state.rests, 1000)
-        after.count = 0
+    state.seen = now
+    distance = note_position(noise, now, x, y)
+    if stay.count == 0:
+        _begin(stay, now, t, x, y, now)
         return done
-    if after.count == 0:
+
+    # A faster tracker has more samples to get past SETTLE, and so more chances of a stray one.
+    noises = NOISES * (1 + 0.4 * MS / max(noise.interval, 0.5 * MS))
+    radius = RADIUS + DRIFT / SECOND * gap + noises * noise.level
+    pull = gap / (gap + LAG + LAG_A_DEGREE * noise.level)
+    if _join(stay, now, t, x, y, radius, pull):
+        if state.next.count == 0:
+            note_still(noise, distance)
+        state.next.count = 0
+        return _travelled(state, MAX_TRAVEL) and _finish(state)
+
+    settled = _settled(stay)
+    if state.next.count == 0:
         state.left = now
-    if not _join(after, now, t, x, y, noise, slack):
-        after.count = 0
-        _join(after, now, t, x, y, noise, slack)
-    if stay.last - stay.first < SETTLE or now - state.left >= CONFIRM:
-        done = _finish(state, False, False)
-        state.stay = after
-        after.count = 0
+        _begin(state.next, now, t, x, y, now if settled else now + WOBBLE)
+    elif not _join(state.next, now, t, x, y, radius, pull):
+        _begin(state.next, now, t, x, y, now + WOBBLE)
+    if not settled or now - state.left >= CONFIRM:
+        done = _finish(state)
+        state.stay = state.next
+        state.next.count = 0
     return done
 
 
 @step
 def close(state: Record) -> bool:
-    """The stream has ended, or its clock has restarted. True if that completes a fixation."""
+    """Gaze is lost, the stream has ended or its clock has restarted: cut any fixation short."""
     state.next.count = 0
-    return _finish(state, True, False)
+    if not _finish(state):
+        return False
+    state.end, state.cut_short = state.stay.latest, True
+    return True
 
 
 @step
 def precision(state: Record) -> float:
     """RMS degrees from sample to sample within fixations; 0 until known."""
-    return math.sqrt(state.square)
+    return math.sqrt(state.noise.square)
+
+
+@step
+def _begin(stay: Record, now: int, t: float, x: float, y: float, onset: int) -> None:
+    stay.count, stay.onset = 1, onset
+    stay.first = stay.last = now
+    stay.start = stay.end = stay.latest = t
+    stay.x = stay.onset_x = stay.sum_x = x
+    stay.y = stay.onset_y = stay.sum_y = y
+
+
+@step
+def _join(stay: Record, now: int, t: float, x: float, y: float, radius: float, pull: float) -> bool:
+    """Add the sample to the stay, if it is near enough."""
+    dx, dy = x - stay.x, y - stay.y
+    square = dx * dx + dy * dy
+    if square > (LEAVE * radius if _settled(stay) else radius) ** 2:
+        return False
+    if square <= (radius - STILLER) ** 2:
+        stay.last, stay.end = now, t
+    stay.count += 1
+    stay.latest = t
+    stay.sum_x += x
+    stay.sum_y += y
+    pull = max(pull, 1 / stay.count)
+    stay.x += pull * dx
+    stay.y += pull * dy
+    if now <= stay.onset and square > 0:
+        stay.start, stay.onset_x, stay.onset_y = t, stay.x, stay.y
+    return True
+
+
+@step
+def _settled(stay: Record) -> bool:
+    return stay.last - stay.first >= SETTLE
+
+
+@step
+def _travelled(state: Record, degrees: float) -> bool:
+    """Whether the anchor has come this far, beyond what noise explains."""
+    stay = state.stay
+    square = (stay.x - stay.onset_x) ** 2 + (stay.y - stay.onset_y) ** 2
+    return square > (degrees + 3 * state.noise.level) ** 2
+
+
+@step
+def _finish(state: Record) -> bool:
+    """End the stay, and report it if it was a fixation."""
+    stay = state.stay
+    count, duration = stay.count, stay.last - stay.first
+    stay.count = 0
+    if count < 3 or duration < MIN_DURATION:
+        return False
+    if stay.first < state.margin_end and duration + state.noise.interval < MIN_BESIDE_LOSS:
+        return False
+    if _travelled(state, max(PURSUIT_DEGREES, PURSUIT_SPEED / SECOND * duration)):
+        return False
+    state.start, state.end, state.cut_short = stay.start, stay.end, False
+    state.x, state.y = stay.sum_x / count, stay.sum_y / count
+    return True
