@@ -1,0 +1,55 @@
+"""A simulated driver, who by turns watches the road and is distracted."""
+
+from collections.abc import Iterator
+from itertools import cycle
+
+import numpy as np
+
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Fov, Samples
+from gazestream.core.zones import Zone
+from gazestream.errors import GazestreamError
+from gazestream.recordings.simulated_gaze import middle, route, track, tracker_noise
+
+RATE = 60
+SPEED_KMH = 80
+
+ROAD, CHECK, CABIN = ("road", "task"), ("mirror", "instruments"), ("cabin",)
+SCENES = (
+    [(ROAD, 2.5), (CHECK, 0.6), (ROAD, 2.0)],
+    [(ROAD, 0.5), (CABIN, 4.5), (ROAD, 3.0)],  # one long glance
+    [(ROAD, 3.0), (CHECK, 0.7)] * 3 + [(ROAD, 2.0)],
+    [(ROAD, 0.9), (CABIN, 1.6)] * 8 + [(ROAD, 4.0)],  # typing a message
+)
+"""The roles that each glance may go to, and its usual length in seconds."""
+
+
+def simulate_driver(
+    rules: Rules, fov: Fov, seed: int = 0, *, named: bool = False
+) -> Iterator[Samples]:
+    """Endless gaze from t = 0, a scene at a time: positions, or with `named` the zones' names."""
+    usable = [zone for zone in rules.zones if named or zone.rect or zone.polygon]
+    road = [zone for zone in usable if zone.role in ROAD]
+    others = [zone for zone in usable if zone.role not in ROAD]
+    if not road or not others:
+        raise GazestreamError("a simulated driver needs a zone with the role road, and another")
+    rng, start = np.random.default_rng(seed), 0.0
+
+    def pick(roles: tuple[str, ...]) -> Zone:
+        zones = [zone for zone in usable if zone.role in roles] or others
+        return zones[rng.integers(len(zones))]
+
+    for scene in cycle(SCENES):
+        zones = [pick(roles) for roles, _ in scene]
+        lengths = np.array([usual for _, usual in scene]) * rng.uniform(0.9, 1.1, len(scene))
+        if named:
+            names = np.array([zone.name for zone in zones], dtype=object)
+            names = np.repeat(names, (lengths * RATE).astype(int))
+            samples = Samples(np.arange(len(names)) / RATE, zone=names)
+        else:
+            path = route(list(zip(map(middle, zones), lengths, strict=True)), fov, rng)
+            samples = track(path, tracker_noise(path[0][-1], rng, RATE), np.zeros(2), fov)
+        samples.t += start
+        samples.speed_kmh = np.full(len(samples), SPEED_KMH, np.float32)
+        start = samples.t[-1] + 1 / RATE
+        yield samples
