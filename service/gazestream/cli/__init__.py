@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from gazestream.cli.convert import convert
 from gazestream.errors import GazestreamError
 
 app = typer.Typer(
@@ -12,6 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.callback()(lambda: None)  # keeps a lone command a subcommand
+app.command()(convert)
 
 
 def main() -> None:

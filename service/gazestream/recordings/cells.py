@@ -10,6 +10,9 @@ FORMAT_COLUMN = "gazestream_format"
 """Marks the recordings that we write, and holds their version."""
 FORMAT = 1
 
+MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null"]
+"""How programs write a cell that has no value, in lower case."""
+
 
 def guard(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""

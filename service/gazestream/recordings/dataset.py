@@ -12,7 +12,7 @@ from gazestream.recordings import manifest
 from gazestream.recordings.cells import read_text
 from gazestream.recordings.files import read_recordings, with_options
 from gazestream.recordings.header import Header, about, find_header, read_head
-from gazestream.recordings.names import Names
+from gazestream.recordings.names import Names, choose_profile
 from gazestream.recordings.options import DEFAULTS, ReadOptions
 from gazestream.recordings.recording import Recording
 
@@ -52,8 +52,6 @@ def read_dataset(*paths: str | PathLike[str], options: ReadOptions = DEFAULTS) -
 
 
 def _is_dataset(names: Names, options: ReadOptions) -> bool:
-    from gazestream.recordings.delimited import choose_profile
-
     scanpaths = all(names.find(name) is not None for name in _SCANPATHS)
     return scanpaths or manifest.is_manifest(names) or bool(choose_profile(names, options))
 

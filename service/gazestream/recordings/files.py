@@ -1,5 +1,6 @@
 """Any recording, recognised by its content."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -8,6 +9,11 @@ import numpy as np
 from gazestream.recordings.header import about, read_head
 from gazestream.recordings.options import DEFAULTS, ReadOptions
 from gazestream.recordings.recording import Recording
+
+_EYELINK = re.compile(
+    rb"^\W{0,4}(\*\* (CONVERTED FROM|VERSION: EYELINK)|(SAMPLES\W+GAZE|START\W+[\d.]+)\W+(LEFT|RIGHT))",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def read_recordings(path: str | PathLike[str], options: ReadOptions = DEFAULTS) -> list[Recording]:
@@ -27,6 +33,14 @@ def with_options(recording: Recording, options: ReadOptions) -> Recording:
 
 def _read(path: Path, head: bytes, options: ReadOptions) -> list[Recording]:
     # Each reader is imported when it is needed, so that none waits for another's libraries.
+    if head.startswith(b"XDF:"):
+        from gazestream.recordings.xdf import read_xdf
+
+        return read_xdf(path, options)
+    if _EYELINK.search(head):
+        from gazestream.recordings.eyelink import read_eyelink
+
+        return read_eyelink(path, options)
     from gazestream.recordings.delimited import read_delimited
 
     return read_delimited(path, head, options)

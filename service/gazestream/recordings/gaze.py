@@ -56,3 +56,9 @@ def screen_size(screen: Size | None) -> Size:
             "give it, as in --screen 1920x1080"
         )
     return screen
+
+
+def known_speed(kmh: Array) -> Array | None:
+    kmh = kmh.astype(np.float32)
+    known = np.isfinite(kmh)
+    return np.where(known, kmh, np.nan) if known.any() else None

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gazestream.recordings.profiles import Profile, listed
+from gazestream.errors import GazestreamError
+from gazestream.recordings.options import ReadOptions
+from gazestream.recordings.profiles import PLAIN, Profile, built_in, listed, parse_columns
 
 _UNITS = {
     **dict.fromkeys(["s", "sec", "seconds"], "s"),
@@ -12,7 +14,8 @@ _UNITS = {
     **dict.fromkeys(["us", "μs", "microseconds"], "us"),
     **dict.fromkeys(["ns", "nanoseconds"], "ns"),
     **dict.fromkeys(["px", "pixel", "pixels", "dacs px", "mcs px"], "px"),
-    **dict.fromkeys(["%"], "percent"),
+    **dict.fromkeys(["%", "percent"], "percent"),
+    **dict.fromkeys(["fraction", "normalized", "normalised", "norm", "screencoords"], "fraction"),
 }
 
 
@@ -76,3 +79,28 @@ class Names:
             for x, y, valid in found
             if x is not None and y is not None
         ]
+
+    def require(self, profile: Profile) -> None:
+        """A column that the user has named must be here, even if the key is optional."""
+        keys = ["x", "y", "valid", "confidence", "zone", "speed_kmh", "recording", "subject"]
+        for key in [*keys, "label"]:
+            for name in listed(getattr(profile, key)):
+                if name != key and self.find(name) is None:
+                    raise GazestreamError(f"has no column {name!r}; its columns are {self}")
+
+
+def choose_profile(names: Names, options: ReadOptions) -> Profile | None:
+    """The first profile that fits a table with these columns."""
+    if options.columns:
+        profiles = [parse_columns(options.columns)]
+    else:
+        # One that names a stream but no time column is for LSL alone, and must not take t,x,y.
+        given = [profile for profile in options.profiles if not profile.stream or profile.t != "t"]
+        profiles = [*given, PLAIN, *built_in().values()]
+    for profile in profiles:
+        zones = profile.x == "x" or profile.zone != "zone"
+        if names.find(profile.t) is not None and (
+            names.eyes(profile) or (zones and names.find(profile.zone) is not None)
+        ):
+            return profile
+    return None

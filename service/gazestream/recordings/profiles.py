@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
@@ -84,6 +84,7 @@ def built_in() -> dict[str, Profile]:
     return {entry["name"]: Profile(**entry) for entry in tomllib.loads(text)["profiles"]}
 
 
+@lru_cache(maxsize=8)
 def parse_columns(text: str) -> Profile:
     """The profile that a text such as `t=time:ms,x=lx+rx:px,y=ly+ry:px,lost=0` describes."""
     single = ["t", "zone", "confidence", "speed_kmh", "recording", "subject", "label"]

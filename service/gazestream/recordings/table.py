@@ -1,16 +1,19 @@
 """The body of a delimited table, as numbers and text."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
+from gazestream.recordings.cells import MISSING
 from gazestream.recordings.header import Header, split
 
 LINE = "line"
-MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", ".", "-"]
+_NO_NUMBER = [*MISSING, "none", ".", "-"]
 _FLAGS = {"true": "1", "valid": "1", "false": "0", "invalid": "0"}
 
 
@@ -36,9 +39,6 @@ def read_table(
         if header.names.repeated(column):
             raise GazestreamError(f"two columns are named {header.names.given[column]!r}")
     first = [split(line, header.separator) for line in header.below]
-    for line, cells in enumerate(first, len(header.above) + 2):
-        if not only and any(cell.strip() for cell in cells[len(header.names) :]):
-            raise _too_long(line, header)
     decimal_comma = header.separator != "," and any(
         "," in cells[column] for cells in first for column in numbers if column < len(cells)
     )
@@ -77,7 +77,10 @@ def read_table(
             table = table.filter(values.is_in(wanted))
         if table[str(spare)].null_count() < len(table):
             for line in table.filter(col(spare).str.strip_chars() != "")[LINE].head(1):
-                raise _too_long(line, header)
+                raise GazestreamError(
+                    f"line {line} has more values than the header has columns ({spare}); "
+                    "with decimal commas, separate the columns by semicolons"
+                )
         return table
 
     try:
@@ -95,11 +98,25 @@ def read_table(
     return table
 
 
-def _too_long(line: int, header: Header) -> GazestreamError:
-    return GazestreamError(
-        f"line {line} has more values than the header has columns ({len(header.names)}); "
-        "with decimal commas, separate the columns by semicolons"
-    )
+def whole_lines(data: bytes) -> bytes:
+    """A file that we wrote, without its last line if a crash cut that short."""
+    end = data.rfind(b"\n") + 1
+    quotes = data.count(b'"', 0, end)
+    while quotes % 2:  # that line break was inside a zone's name
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        quotes, end = quotes - data.count(b'"', start, end), start
+    return data[:end]
+
+
+def text_codes(cells: pl.Series, clean: Callable[[str], str]) -> tuple[Array, Array]:
+    """A column's distinct texts, and the place of each row's text among them."""
+    runs = cells.rle().struct.unnest()
+    values = runs["value"].fill_null("")
+    distinct = values.unique(maintain_order=True)
+    places: dict[str, int] = {}
+    new = [places.setdefault(clean(cell), len(places)) for cell in distinct]
+    codes = values.replace_strict(distinct, new, return_dtype=pl.UInt32).to_numpy()
+    return np.array(list(places), dtype=object), np.repeat(codes, runs["len"].to_numpy())
 
 
 def _to_numbers(table: pl.DataFrame, column: int, header: Header) -> pl.Series:
@@ -110,7 +127,7 @@ def _to_numbers(table: pl.DataFrame, column: int, header: Header) -> pl.Series:
     text = given.gather(odd).str.strip_chars().str.strip_chars('"').str.to_lowercase()
     text = text.replace(_FLAGS).str.replace("−", "-", literal=True)
     mended = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    wrong, cause = mended.is_null() & ~text.is_in(MISSING), "which is not a number"
+    wrong, cause = mended.is_null() & ~text.is_in(_NO_NUMBER), "which is not a number"
     commas = text.str.contains(",", literal=True)
     if not wrong.any() and commas.any():
         grouped = r"^-?[1-9]\d{0,2}[.,]\d{3}$"

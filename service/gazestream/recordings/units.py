@@ -12,6 +12,8 @@ from gazestream.recordings.profiles import Profile
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _WORDS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
+MAX_TIME = 1e30
+"""A larger number is no time in any unit."""
 SLOWEST_STEP_S = 0.4
 """Milliseconds at 2,000 Hz are 0.5 apart, and no tracker is as slow as that in seconds."""
 LONGEST_GLANCES_S = 50.0

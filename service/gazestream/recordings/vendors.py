@@ -44,7 +44,9 @@ def _pupil(path: Path, header: Header, options: ReadOptions) -> Profile:
     neon, invisible = built_in()["pupil-neon"], built_in()["pupil-invisible"]
     if options.screen:
         alike = [p for p in (neon, invisible) if tuple(p.screen or ()) == tuple(options.screen)]
-        return alike[0] if alike else replace(neon, fov=None)
+        return alike[0] if alike else replace(neon, screen=None, fov=None)
+    if header.names.find("gaze mono left x") is not None:
+        return neon
     info = path.with_name("info.json")
     if info.is_file():
         with info.open("rb") as file:

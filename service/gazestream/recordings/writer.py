@@ -1,0 +1,224 @@
+"""Saving live streams as a data set that can be read at any moment, even after a crash.
+
+A recording's file only grows, and readers leave out a last line that was cut short. The manifest
+is replaced whole, and names a file only once that holds a sample.
+"""
+
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from filelock import FileLock, Timeout
+
+from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.errors import GazestreamError
+from gazestream.recordings import manifest
+from gazestream.recordings.cells import FORMAT, FORMAT_COLUMN
+from gazestream.recordings.export import to_table
+from gazestream.recordings.header import about
+from gazestream.recordings.manifest import Entry, Manifest
+from gazestream.recordings.units import MAX_TIME
+
+MAX_NAME = 200
+
+
+class Take:
+    """One recording that is being written. `DatasetWriter.begin` makes it."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        """Its `path` is empty until the first samples are flushed."""
+        self.count = 0
+        self._zones: bool | None = None
+        self._pending: list[Samples] = []
+        self._listed = False
+
+    def append(self, samples: Samples) -> None:
+        """Keep a copy of the samples until the next flush. Those without a time are left out."""
+        zones = samples.zone is not None
+        if self._zones not in (None, zones):
+            raise GazestreamError(f"stream {self.entry.stream!r} mixes zones with x and y")
+        if len(timed := samples[np.abs(samples.t) < MAX_TIME]):
+            self._zones = zones
+            self._pending.append(timed)
+            self.count += len(timed)
+
+    def _lines(self, header: bool) -> bytes:
+        table = to_table(self._pending).with_columns(pl.lit(FORMAT).alias(FORMAT_COLUMN))
+        return table.write_csv(include_header=header).encode("utf-8")
+
+
+class DatasetWriter:
+    """Adds recordings to a folder. Use it from one thread; several may share the folder."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self._takes: list[Take] = []
+        with about(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+        with self._manifest() as listing:  # fail now, not after someone has been recorded
+            listing.to_bytes()
+
+    def __enter__(self) -> "DatasetWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def begin(
+        self,
+        stream: str,
+        label: str,
+        subject: str,
+        fov: Fov | None = None,
+        setup: Setup | None = None,
+    ) -> Take:
+        label, subject = checked_name("label", label), checked_name("subject", subject)
+        stream = "".join(c if _is_text(c) else "?" for c in stream[:MAX_NAME]).strip()
+        self._takes.append(Take(Entry("", label, subject, fov, setup, stream)))
+        return self._takes[-1]
+
+    def flush(self) -> None:
+        """Hand all samples so far to the system. After an error they are kept, to try again."""
+        self._flush(self._takes)
+
+    def end(self, take: Take) -> Entry | None:
+        """Finish one recording. One without samples leaves nothing behind, and gives None."""
+        if take in self._takes:
+            self._flush([take])
+            self._takes.remove(take)
+            if take._listed:
+                self._append(take.entry.path, b"", sync=True)
+        return take.entry if take._listed else None
+
+    def close(self) -> None:
+        self.flush()
+        for take in list(self._takes):
+            self.end(take)
+
+    def entries(self) -> list[Entry]:
+        """The recordings that the folder lists."""
+        with self._manifest() as listing:
+            return list(listing.entries().values())
+
+    def delete(self, path: str) -> None:
+        """Remove the entry with this `path`, and its file if that is inside the folder."""
+        with self._manifest() as listing:
+            lines = [line for line, entry in listing.entries().items() if entry.path == path]
+            if not lines:
+                raise GazestreamError(f"lists no recording {path[:MAX_NAME]!r}")
+            for line in reversed(lines):
+                listing.remove(line)
+            self._save(listing)
+            self._takes = [take for take in self._takes if take.entry.path != path]
+            file = self.folder / path
+            if file.resolve().is_relative_to(self.folder.resolve()) and file.name != manifest.NAME:
+                file.unlink(missing_ok=True)
+
+    def _flush(self, takes: list[Take]) -> None:
+        errors = []
+        for take in takes:
+            try:
+                self._write(take)
+            except GazestreamError as error:  # the others may still fit
+                errors.append(error)
+        if new := [take for take in takes if take.entry.path and not take._listed]:
+            with self._manifest() as listing:
+                for take in new:
+                    listing.add(take.entry)
+                self._save(listing)
+            for take in new:
+                take._listed = True
+        if errors:
+            raise errors[0]
+
+    def _write(self, take: Take) -> None:
+        if not take._pending:
+            return
+        lines = take._lines(header=not take.entry.path)
+        path = take.entry.path or self._create(take.entry)
+        try:
+            self._append(path, lines)
+        except GazestreamError:
+            if not take.entry.path:
+                with suppress(OSError):
+                    (self.folder / path).unlink()
+            raise
+        take.entry = replace(
+            take.entry, path=path, setup="zones" if take._zones else take.entry.setup
+        )
+        take._pending.clear()
+
+    def _create(self, entry: Entry) -> str:
+        """A new, empty file. Its number also keeps the name from being one that Windows reserves."""
+        names = (entry.subject, entry.label, entry.stream)
+        words = (re.sub(r"[\W_]+", "-", text, flags=re.ASCII) for text in names)
+        stem = "_".join(word[:30].strip("-") or "x" for word in words)
+        with about(self.folder):
+            listed = b""
+            with suppress(FileNotFoundError):
+                listed = (self.folder / manifest.NAME).read_bytes().lower()
+            for number in itertools.count(1):
+                name = f"{stem}_{number:03}.csv"
+                with suppress(FileExistsError):
+                    if (self.folder / name).exists() or name.lower().encode("ascii") in listed:
+                        continue
+                    (self.folder / name).open("xb").close()
+                    break
+        return name
+
+    def _append(self, path: str, lines: bytes, sync: bool = False) -> None:
+        with about(self.folder / path), (self.folder / path).open("r+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            try:
+                while lines:
+                    lines = lines[file.write(lines) :]
+            except OSError:
+                file.truncate(size)
+                raise
+            if sync:
+                os.fsync(file.fileno())
+
+    @contextmanager
+    def _manifest(self) -> Iterator[Manifest]:
+        path = self.folder / manifest.NAME
+        with about(path):
+            try:
+                with FileLock(self.folder / ".manifest.lock", timeout=10):
+                    exists = path.exists() and path.stat().st_size
+                    yield Manifest.read(path) if exists else Manifest.empty()
+            except Timeout:
+                raise GazestreamError("another program has held it for 10 s") from None
+
+    def _save(self, listing: Manifest) -> None:
+        path, draft = self.folder / manifest.NAME, self.folder / ".manifest.new"
+        try:
+            with draft.open("wb") as file:
+                file.write(listing.to_bytes())
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def checked_name(what: str, text: str) -> str:
+    """A label or subject without space around it. Commands can check theirs before they start."""
+    text = text.strip()
+    if not 0 < len(text) <= MAX_NAME or not all(map(_is_text, text)):
+        raise GazestreamError(f"the {what} must be 1 to {MAX_NAME} printable characters")
+    return text
+
+
+def _is_text(character: str) -> bool:
+    return not re.match("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffd]", character)
