@@ -13,13 +13,13 @@ from gazestream.core.noise import MS, NOISE, note_position, note_still, note_tim
 # A stay's radius, in degrees, is RADIUS + DRIFT × seconds since the last sample + NOISES × noise.
 RADIUS = 0.07
 DRIFT = 3.3
-NOISES = 1.2
+NOISES = 1.05
 LEAVE = 1.7
 """A settled stay keeps samples up to this many radii away."""
 STILLER = 0.04
 """A fixation ends at its last sample this far inside the radius: a saccade starts slowly."""
 LAG = 1 * MS
-LAG_A_DEGREE = 60 * MS
+LAG_A_DEGREE = 50 * MS
 """The anchor's time constant grows with noise, so that it averages more samples."""
 
 SETTLE = 7 * MS
@@ -39,8 +39,9 @@ MIN_BESIDE_LOSS = 90 * MS
 PURSUIT_DEGREES = 1.0
 PURSUIT_SPEED = 5.0
 """A stay that travels this far, and at this many degrees a second, is no fixation."""
-MAX_TRAVEL = 2.0
-"""Slower travel is cut at this many degrees, so that a fixation's position means something."""
+SPREAD = 1.0
+SPREAD_NOISES = 1.2
+"""A stay is cut once its anchor is this far from its mean: a slow slide, or a step in noise."""
 
 STAY = record(
     ("count", "i8"),  # samples; 0 is no stay
@@ -90,7 +91,7 @@ def detect(state: Record, now: int, t: float, x: float, y: float) -> bool:
         if state.next.count == 0:
             note_still(noise, distance)
         state.next.count = 0
-        return _travelled(state, MAX_TRAVEL) and _finish(state)
+        return _slid(stay, noise.level) and _finish(state)
 
     settled = _settled(stay)
     if state.next.count == 0:
@@ -157,11 +158,9 @@ def _settled(stay: Record) -> bool:
 
 
 @step
-def _travelled(state: Record, degrees: float) -> bool:
-    """Whether the anchor has come this far, beyond what noise explains."""
-    stay = state.stay
-    square = (stay.x - stay.onset_x) ** 2 + (stay.y - stay.onset_y) ** 2
-    return square > (degrees + 3 * state.noise.level) ** 2
+def _slid(stay: Record, noise: float) -> bool:
+    dx, dy = stay.x * stay.count - stay.sum_x, stay.y * stay.count - stay.sum_y
+    return dx * dx + dy * dy > (max(SPREAD, SPREAD_NOISES * noise) * stay.count) ** 2
 
 
 @step
@@ -174,7 +173,8 @@ def _finish(state: Record) -> bool:
         return False
     if stay.first < state.margin_end and duration + state.noise.interval < MIN_BESIDE_LOSS:
         return False
-    if _travelled(state, max(PURSUIT_DEGREES, PURSUIT_SPEED / SECOND * duration)):
+    travel = math.hypot(stay.x - stay.onset_x, stay.y - stay.onset_y) - 3 * state.noise.level
+    if travel > max(PURSUIT_DEGREES, PURSUIT_SPEED / SECOND * duration):
         return False
     state.start, state.end, state.cut_short = stay.start, stay.end, False
     state.x, state.y = stay.sum_x / count, stay.sum_y / count

@@ -17,7 +17,7 @@ NOISE = record(
     ("interval", "f8"),  # the usual ticks from row to row
     ("level", "f8"),  # the usual degrees from sample to sample, saccades aside
     ("square", "f8"),  # the mean square of those steps within fixations
-    *[(name, "f8") for name in ("x", "y", "step")],  # the latest sample and the step to it
+    *[(name, "f8") for name in ("x", "y", "step", "earlier")],  # the last sample and steps
     *[(name, "i8") for name in ("now", "moved", "steps", "still_steps")],
 )
 
@@ -40,10 +40,12 @@ def note_position(noise: Record, now: int, x: float, y: float) -> float:
         noise.moved = now
     elif noise.steps and now - noise.moved < REPEAT:
         return 0.0
-    # The lesser of two steps ignores a jump, and the cap blunts a saccade of many samples.
-    least = min(distance, noise.step)
+    # A step counts no more than the two before it, which leaves out a jump. The cap blunts a
+    # saccade of many samples, once there is a level to go by.
+    least = min(distance, max(noise.step, noise.earlier))
     if noise.steps > 5:
         least = min(least, 2 * noise.level + 0.01)
+    noise.earlier = noise.step
     noise.x, noise.y, noise.step = x, y, distance
     noise.steps += 1
     weight = max(1 / max(noise.steps - 2, 1), noise.interval / (MEMORY + 20 * noise.interval + 1))
