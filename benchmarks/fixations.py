@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Figure, cpu_seconds, main
+from gazestream.core.events import SECOND
+from gazestream.core.fixations import MAX_GAP
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.scanpath import find_fixations
@@ -54,6 +56,15 @@ def degrade(viewings: list[Viewing], hz: int, noise: float, lost: float) -> list
     return poorer
 
 
+def bridge(viewing: Viewing) -> Viewing:
+    """Interpolate the brief loss that we bridge, as a user of pymovements would."""
+    t, x, y = viewing.samples.t, viewing.samples.x, viewing.samples.y
+    valid = np.isfinite(x)
+    gaps = np.diff(t[valid], prepend=-np.inf, append=np.inf)[np.searchsorted(t[valid], t)]
+    x, y = (np.where(gaps <= MAX_GAP / SECOND, np.interp(t, t[valid], v[valid]), v) for v in (x, y))
+    return Viewing(Samples(t, x, y), viewing.coded)
+
+
 def kappas(detector: Detector, viewings: list[Viewing]) -> Array:
     """Cohen's kappa against each coder, over the pooled samples: fixation or not."""
     inside = []
@@ -87,10 +98,10 @@ def peer(method: str, threshold: float, shortest: float, samples: Samples) -> Ar
 
 def agreement(name: str, viewings: list[Viewing]) -> list[Figure]:
     """Our defaults, beside the peer's best threshold and shortest duration for these very files."""
-    figures, own = [], kappas(ours, viewings)
-    for method, thresholds in ("I-VT", (20, 30, 45, 70, 100)), ("I-DT", (0.5, 1, 2, 4)):
+    figures, own, bridged = [], kappas(ours, viewings), list(map(bridge, viewings))
+    for method, thresholds in ("I-VT", (20, 30, 45, 70, 100, 200)), ("I-DT", (0.5, 1, 2, 4)):
         tried = [partial(peer, method, a, b) for a in thresholds for b in (0.04, 0.1)]
-        best = max((kappas(detector, viewings) for detector in tried), key=sum)
+        best = max((kappas(detector, bridged) for detector in tried), key=sum)
         for coder, value, theirs in zip(CODERS, own, best, strict=True):
             figures.append(Figure(f"{name}, {coder}", value, "kappa", f"{method}, tuned", theirs))
     return figures

@@ -59,7 +59,7 @@ DETECTOR = record(
     ("noise", NOISE),
     ("seen", "i8"),  # the last valid sample
     ("left", "i8"),  # the first sample away from `stay`
-    ("margin_end", "i8"),
+    ("margin_end", "i8"),  # a stay that began before this is beside loss
 )
 
 
@@ -73,7 +73,7 @@ def detect(state: Record, now: int, t: float, x: float, y: float) -> bool:
     note_time(noise, now)
     gap, done = now - state.seen, False
     if gap > max(MAX_GAP, 2.5 * noise.interval):
-        state.margin_end = now + BLINK_MARGIN
+        state.margin_end = now + BLINK_MARGIN  # set first, to cover the stay before the loss too
         done = close(state)
     if math.isnan(x):
         return done
@@ -83,7 +83,7 @@ def detect(state: Record, now: int, t: float, x: float, y: float) -> bool:
         _begin(stay, now, t, x, y, now)
         return done
 
-    # A faster tracker has more samples to get past SETTLE, and so more chances of a stray one.
+    # At a high rate a stay needs more samples to settle, and any stray one restarts it.
     noises = NOISES * (1 + 0.4 * MS / max(noise.interval, 0.5 * MS))
     radius = RADIUS + DRIFT / SECOND * gap + noises * noise.level
     pull = gap / (gap + LAG + LAG_A_DEGREE * noise.level)

@@ -10,7 +10,8 @@ from gazestream.core.samples import Fov, Samples
 
 def find_fixations(samples: Samples, fov: Fov) -> Array:
     """A row of `start, end, x, y` for each fixation, in seconds and fractions."""
-    found = np.empty((len(samples) // 2 + 1, 4))  # a fixation has at least two samples
+    assert samples.x is not None and samples.y is not None, "zones have no fixations"
+    found = np.empty((len(samples) // 3, 4))  # a fixation has at least three samples
     state = np.zeros(1, DETECTOR)
     count = _scan(state, samples.t, samples.x, samples.y, float(fov[0]), float(fov[1]), found)
     return found[:count].copy()
