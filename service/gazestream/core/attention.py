@@ -5,14 +5,12 @@ moment at which anything can change, and do nothing until then. That makes them 
 sampling rate, and nearly free for most samples.
 """
 
-import numpy as np
-
 from gazestream.core.attention_settings import ADDW, ATTEND, LONG_GLANCE, TIME_SHARING, UNRESPONSIVE
 from gazestream.core.events import ATTENTION, SECOND, emit
 from gazestream.core.glances import GLANCE, begin, leaves
 from gazestream.core.jit import Record, record, step
 from gazestream.core.road_centre import ROAD_CENTRE, note_direction, percent_road_centre
-from gazestream.core.time_away import TIME_AWAY, add_away, forget_before, time_to_change
+from gazestream.core.time_away import TIME_AWAY, add_away, forget_before, time_to_cross
 from gazestream.core.zones import LOST
 
 ROAD, MIRROR, CABIN, OTHER = range(4)
@@ -46,7 +44,8 @@ WATCH = record(
     ("tracked", "?"),
     ("alerts", "i8"),
     ("reported", "i8"),
-    ("x", "f8"),
+    ("percent", "f8"),  # road centre, as of the last whole second
+    ("x", "f8"),  # the latest direction, in degrees
     ("y", "f8"),
     ("away", TIME_AWAY),
     ("centre", ROAD_CENTRE),
@@ -95,8 +94,8 @@ def attend(
         return
     # The undecided time belongs to this glance, apart from what was lost of it.
     found = glance.seen + glance.lost
-    if glance.lost:
-        _advance(watch, limits, np.int64(LOST), glance.seen, found, end, t, out)
+    if glance.lost:  # int(), or Numba would compile a second copy for the constant
+        _advance(watch, limits, int(LOST), glance.seen, found, end, t, out)
     if look != watch.look or end >= watch.due or watch.slow != watch.judged_slow:
         _advance(watch, limits, look, found, end, end, t, out)
     if end > watch.centre.due:
@@ -203,13 +202,11 @@ def _quiet_for(watch: Record, limits: Record) -> int:
     if watch.look == LOST:
         return _sooner(wait, -((watch.doubt - limits.max_doubt) // limits.loss_weight))
     wait = _sooner(wait, watch.doubt)
-    shortfall = limits.time_sharing - watch.away.total
     edge = watch.at - limits.time_sharing_window
+    wait = _sooner(wait, time_to_cross(watch.away, edge, limits.time_sharing, watch.look != ROAD))
     if watch.look == ROAD:
         wait = _sooner(wait, limits.attend_latency - watch.on_road)
-        wait = _sooner(wait, limits.time_sharing_reset - watch.on_road)
-        return _sooner(wait, time_to_change(watch.away, edge, 1 - shortfall, False))
-    wait = _sooner(wait, time_to_change(watch.away, edge, shortfall, True))
+        return _sooner(wait, limits.time_sharing_reset - watch.on_road)
     wait = _sooner(wait, limits.long_glance - watch.off_road)
     wait = _sooner(wait, limits.unresponsive - watch.warned)
     wait = _sooner(wait, limits.addw_fast - watch.in_cabin)
@@ -234,18 +231,7 @@ def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
     watch.reported = news
     if watch.at >= watch.beat:
         watch.beat += SECOND
-    _note(watch, limits, watch.at)
-    centre = percent_road_centre(watch.centre, limits.road_centre_deg)
-    buffer = (limits.attend_buffer - watch.drained) / SECOND
-    away = watch.away.total / SECOND
-    emit(
-        out,
-        ATTENTION,
-        t,
-        float(state),
-        1.0 * eyes_on_road,
-        float(watch.alerts),
-        centre,
-        buffer,
-        away,
-    )
+        _note(watch, limits, watch.at)
+        watch.percent = percent_road_centre(watch.centre, limits.road_centre_deg)
+    buffer, away = (limits.attend_buffer - watch.drained) / SECOND, watch.away.total / SECOND
+    emit(out, ATTENTION, t, state, eyes_on_road, watch.alerts, watch.percent, buffer, away)

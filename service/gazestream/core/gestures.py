@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from gazestream.core.events import COMMAND, SECOND, emit
-from gazestream.core.glances import ticks
+from gazestream.core.glances import SHORTEST_HOLE, ticks
 from gazestream.core.jit import Record, record, step
 from gazestream.core.zones import MAX_ZONES, Command, Duration, Name, Table
 
@@ -143,8 +143,10 @@ def follow_strokes(
     state: Record, commands: Record, now: int, t: float, x: float, y: float, out: Record
 ) -> None:
     """Take one valid position, in degrees. A stroke is a long jump from one rest to the next."""
-    if now - state.seen > commands.blink + SHORTEST_LOOK:
-        state.trail.count, state.rested, state.resting, state.landed = 0, False, False, now
+    if now - state.seen > commands.blink + SHORTEST_HOLE:
+        state.trail.count, state.rested, state.resting = 0, False, False
+    if now - state.seen > SHORTEST_HOLE:  # the dives on both sides of a blink are not one rest
+        state.landed = now
     state.seen = now
     if (x - state.x) ** 2 + (y - state.y) ** 2 > REST_DEG**2:
         state.x, state.y, state.landed, state.resting = x, y, now, False

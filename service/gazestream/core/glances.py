@@ -5,7 +5,8 @@ from gazestream.core.jit import Record, record, step
 from gazestream.core.zones import LOST
 
 SHORTEST_HOLE = SECOND // 10
-LONGEST_INTERVAL = SECOND // 2
+LONGEST_INTERVAL = SECOND // 5
+"""A hole is 2.5 times the tracker's usual interval, which is taken to be at most this."""
 
 GLANCE = record(
     ("zone", "i8"),

@@ -30,7 +30,7 @@ def note_direction(
         if state.valid[i]:
             state.counts[state.cell[i]] -= 1
         cell = OFF_ROAD
-        if on_road and max(abs(x), abs(y)) < CELL * GRID / 2:
+        if on_road and max(abs(x), abs(y)) < CELL * (GRID - 1) / 2:
             cell = int(y / CELL + GRID / 2) * GRID + int(x / CELL + GRID / 2)
         state.x[i], state.y[i], state.valid[i], state.cell[i] = x, y, valid, cell
         if valid:

@@ -51,8 +51,8 @@ PLAN = record(
     *[(key, "?") for key in ("active", "watches", "dwells", "strokes")],
     ("width", "f8"),
     ("height", "f8"),
-    ("look", "i1", MAX_ZONES - LOST),  # by zone - LOST, as is the next
-    ("use", "i1", MAX_ZONES - LOST),
+    ("look", "i8", MAX_ZONES - LOST),  # by zone - LOST, as is the next
+    ("use", "i8", MAX_ZONES - LOST),
     ("limits", LIMITS),
     ("commands", COMMANDS),
     ("shapes", SHAPES),
@@ -209,15 +209,12 @@ def apply_rules(
     while True:  # the last sample's zone, then the loss in a hole, then an instant of the new zone
         when = t if end == now else t - (now - end) / SECOND
         if plan.watches:
-            attend(
-                watch, plan.limits, np.int64(plan.look[held - LOST]), start, end, named, when, out
-            )
+            attend(watch, plan.limits, plan.look[held - LOST], start, end, named, when, out)
         if plan.dwells:
             dwell(control, plan.commands, held, plan.use[held - LOST], start, end, when, out)
             # A position fires only with a sample in the zone, so never in or after a loss.
-            present = end == now and held == zone
-            ripe = control.looked >= control.due and held == control.glance.zone
-            if ripe and (present or (named and control.looked > control.due)):
+            present = named or (end == now and held == zone)
+            if control.looked >= control.due and held == control.glance.zone and present:
                 fire(control, plan.commands, end - start, when, out)
         if end < now:
             start, held, end = end, LOST, now

@@ -36,12 +36,13 @@ def forget_before(state: Record, edge: int) -> None:
 
 
 @step
-def time_to_change(state: Record, edge: int, amount: int, away: bool) -> int:
-    """A time before which the total cannot rise (if `away`) or fall by `amount`.
+def time_to_cross(state: Record, edge: int, limit: int, away: bool) -> int:
+    """A time before which the total cannot rise to `limit` (if `away`), or fall below it.
 
     The total stands still for as long as the window's old edge passes over the same kind of gaze
     as its new one.
     """
+    amount = limit - state.total if away else state.total - limit + 1
     if amount <= 0 or state.tail == state.head:
         return amount
     start, end = state.start[state.tail % SPANS], state.end[state.tail % SPANS]

@@ -14,7 +14,7 @@ from gazestream.recordings.simulated_gaze import middle, route, track, tracker_n
 RATE = 60
 SPEED_KMH = 80
 
-ROAD, CHECK, CABIN = ("road", "task"), ("mirror", "instruments"), ("cabin",)
+ROAD, CHECK, CABIN = {"road", "task"}, {"mirror", "instruments"}, {"cabin"}
 SCENES = (
     [(ROAD, 2.5), (CHECK, 0.6), (ROAD, 2.0)],
     [(ROAD, 0.5), (CABIN, 4.5), (ROAD, 3.0)],  # one long glance
@@ -35,7 +35,7 @@ def simulate_driver(
         raise GazestreamError("a simulated driver needs a zone with the role road, and another")
     rng, start = np.random.default_rng(seed), 0.0
 
-    def pick(roles: tuple[str, ...]) -> Zone:
+    def pick(roles: set[str]) -> Zone:
         zones = [zone for zone in usable if zone.role in roles] or others
         return zones[rng.integers(len(zones))]
 
