@@ -1,13 +1,10 @@
 """Looks at controls: their progress, and the commands that they fire."""
 
 from gazestream.core.events import COMMAND, PROGRESS, SECOND, emit
-from gazestream.core.gestures import SHORTEST_LOOK, TRAIL, aim, remember
+from gazestream.core.gestures import TRAIL, aim, remember
 from gazestream.core.glances import GLANCE, begin, leaves
 from gazestream.core.jit import Record, record, step
 from gazestream.core.zones import ELSEWHERE, LOST, MAX_ZONES
-
-NO_CONTROL, DWELL_ONLY, IN_GESTURE = range(3)
-"""What a zone is used for."""
 
 PROGRESS_EVERY = SECOND // 10
 NEVER = 1 << 62
@@ -58,7 +55,7 @@ def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> 
     """End the glance, and begin one at `zone` from when gaze entered it."""
     glance, start = state.glance, state.raw_start
     end_look(state, t, out)
-    if state.looked >= SHORTEST_LOOK and not state.used:
+    if not state.used and state.looked >= commands.shortest[glance.zone]:
         remember(state.trail, glance.zone, state.start, glance.seen, state.looked)
     begin(glance, zone, start)
     state.start, state.looked, state.due = start, 0, NEVER
@@ -71,18 +68,11 @@ def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> 
 
 @step
 def dwell(
-    state: Record,
-    commands: Record,
-    zone: int,
-    use: int,
-    start: int,
-    end: int,
-    t: float,
-    out: Record,
+    state: Record, commands: Record, zone: int, start: int, end: int, t: float, out: Record
 ) -> None:
     """Spend the time from `start` to `end` in a zone. `t` is `end` on the source's clock."""
     glance = state.glance
-    if zone != LOST and use == NO_CONTROL:
+    if zone >= 0 and not commands.shortest[zone]:
         zone = ELSEWHERE
     if zone != state.raw_zone:
         if state.raw_zone == LOST and start - state.raw_start >= ABSENCE:
@@ -100,8 +90,10 @@ def dwell(
         patience = 0
     elif zone == LOST:
         patience = commands.blink + 1
+    elif zone == ELSEWHERE:
+        patience = commands.exit
     else:  # the next step of a gesture may be briefer than an exit
-        patience = SHORTEST_LOOK if use == IN_GESTURE else commands.exit
+        patience = min(commands.exit, commands.shortest[zone])
     if leaves(glance, zone, end - start, patience):
         _turn(state, commands, zone, t, out)
     if zone == glance.zone:

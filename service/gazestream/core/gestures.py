@@ -13,10 +13,9 @@ MAX_GESTURES = 32
 MAX_STEPS = 8
 MAX_COMMANDS = MAX_ZONES + MAX_GESTURES
 
-SHORTEST_LOOK = SECOND * 8 // 100
-"""Gaze that stays for less than this is only passing."""
 REST_DEG = 2.0
-"""Gaze that stays this near to where it landed is at rest."""
+SHORTEST_REST = SECOND * 8 // 100
+"""Gaze is at rest once it has stayed within REST_DEG of where it landed for this long."""
 
 Stroke = Literal["left", "right", "up", "down"]
 LEFT, RIGHT, UP, DOWN = range(MAX_ZONES, MAX_ZONES + 4)
@@ -69,6 +68,7 @@ COMMANDS = record(
     *[(key, "i8") for key in ("count", "exit", "blink", "rearm")],
     *[(key, "i8", MAX_COMMANDS) for key in ("length", "hold", "within", "gap")],
     ("steps", "i8", (MAX_COMMANDS, MAX_STEPS)),
+    ("shortest", "i8", DOWN + 1),  # the least look at each zone that can count; 0 if none can
     ("stroke_deg", "f8"),
 )
 """Every command is a sequence of steps. A plain dwell has one."""
@@ -93,6 +93,8 @@ def add_command(
     commands["length"][i] = len(steps)
     for key, seconds in {"hold": hold, "within": within, "gap": gap or within}.items():
         commands[key][i] = ticks(seconds)
+    for code in steps:
+        commands["shortest"][code] = min(commands["shortest"][code] or ticks(hold), ticks(hold))
     commands["count"] += 1
 
 
@@ -152,7 +154,7 @@ def follow_strokes(
         state.x, state.y, state.landed, state.resting = x, y, now, False
     elif state.resting:
         state.left = now
-    elif now - state.landed >= SHORTEST_LOOK:
+    elif now - state.landed >= SHORTEST_REST:
         dx, dy = x - state.rest_x, y - state.rest_y
         if state.rested and dx * dx + dy * dy >= commands.stroke_deg**2:
             code = LEFT + (dx > 0) if abs(dx) >= abs(dy) else UP + (dy > 0)

@@ -18,7 +18,7 @@ from gazestream.core.attention import (
     stop_watch,
 )
 from gazestream.core.attention_settings import ALERTS, LIMITS, UNRESPONSIVE, AttentionSettings
-from gazestream.core.dwell import DWELL, DWELL_ONLY, IN_GESTURE, dwell, end_look, fire, start_dwell
+from gazestream.core.dwell import DWELL, dwell, end_look, fire, start_dwell
 from gazestream.core.events import ATTENTION, COMMAND, SECOND
 from gazestream.core.gestures import (
     COMMANDS,
@@ -51,8 +51,7 @@ PLAN = record(
     *[(key, "?") for key in ("active", "watches", "dwells", "strokes")],
     ("width", "f8"),
     ("height", "f8"),
-    ("look", "i8", MAX_ZONES - LOST),  # by zone - LOST, as is the next
-    ("use", "i8", MAX_ZONES - LOST),
+    ("look", "i8", MAX_ZONES - LOST),  # by zone - LOST
     ("limits", LIMITS),
     ("commands", COMMANDS),
     ("shapes", SHAPES),
@@ -153,13 +152,11 @@ class Rules(Table):
         for i, zone in enumerate(self.zones):
             plan["look"][i - LOST] = LOOKS.get(zone.role or "", OTHER)
             if zone.dwell:
-                plan["use"][i - LOST] = DWELL_ONLY
                 add_command(commands, [i], zone.dwell, zone.dwell, None)
         for gesture in self.gestures:
             zones = [self.zone_index(name) for name in gesture.zones]
-            plan["use"][[i - LOST for i in zones]] = IN_GESTURE
             add_command(commands, gesture.codes(zones), gesture.look, gesture.within, gesture.gap)
-        plan["watches"], plan["dwells"] = self.watches, plan["use"].any()
+        plan["watches"], plan["dwells"] = self.watches, commands["shortest"].any()
         plan["strokes"] = any(gesture.strokes for gesture in self.gestures)
         plan["active"] = self.watches or bool(self.commands)
         return plans
@@ -211,7 +208,7 @@ def apply_rules(
         if plan.watches:
             attend(watch, plan.limits, plan.look[held - LOST], start, end, named, when, out)
         if plan.dwells:
-            dwell(control, plan.commands, held, plan.use[held - LOST], start, end, when, out)
+            dwell(control, plan.commands, held, start, end, when, out)
             # A position fires only with a sample in the zone, so never in or after a loss.
             present = named or (end == now and held == zone)
             if control.looked >= control.due and held == control.glance.zone and present:
