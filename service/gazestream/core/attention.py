@@ -54,16 +54,14 @@ WATCH = record(
 
 @step
 def start_watch(watch: Record, limits: Record, now: int) -> None:
-    """Begin as unknown. Alerts and timers outlive a restart of the clock."""
+    """Begin as unknown. Only the alerts and the AttenD buffer outlive a restart of the clock."""
+    _elapse(watch, limits, watch.glance.seen)
     begin(watch.glance, LOST, now)
     watch.at = watch.due = watch.beat = watch.centre.due = now
     watch.look, watch.tracked, watch.doubt = LOST, False, limits.max_doubt // 2
-
-
-@step
-def stop_watch(watch: Record, limits: Record) -> None:
-    _elapse(watch, limits, watch.glance.seen)
+    watch.off_road = watch.in_mirror = watch.in_cabin = watch.warned = 0
     watch.lost = limits.blink + 1
+    forget_before(watch.away, now)
 
 
 @step

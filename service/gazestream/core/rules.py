@@ -15,7 +15,6 @@ from gazestream.core.attention import (
     attend,
     set_speed,
     start_watch,
-    stop_watch,
 )
 from gazestream.core.attention_settings import ALERTS, LIMITS, UNRESPONSIVE, AttentionSettings
 from gazestream.core.dwell import DWELL, dwell, end_look, fire, start_dwell
@@ -241,7 +240,5 @@ def _arrive(
 @step
 def restart_rules(state: Record, plan: Record, t: float, out: Record) -> None:
     """The clock restarted, or the stream ended. Looks are cancelled; alerts stay."""
-    if state.started and plan.watches:
-        stop_watch(state.watch, plan.limits)
     end_look(state.dwell, t, out)
     state.started, state.strokes.rested, state.strokes.trail.count = False, False, 0

@@ -75,6 +75,11 @@ class Zone(Command):
     role: Role | None = None
     dwell: Duration | None = None
 
+    @property
+    def drawn(self) -> bool:
+        """Whether it has a shape, so that a position can lie in it."""
+        return bool(self.rect or self.polygon)
+
     @field_validator("rect")
     @classmethod
     def _upright(cls, rect: tuple[float, ...] | None) -> tuple[float, ...] | None:
@@ -120,7 +125,7 @@ def pack_shapes(shapes: Record, zones: tuple[Zone, ...]) -> None:
             shapes["box"][i] = *np.min(zone.polygon, axis=0), *np.max(zone.polygon, axis=0)
             shapes["corners"][i] = len(zone.polygon)
             shapes["polygon"][i, : len(zone.polygon)] = zone.polygon
-        if zone.rect or zone.polygon:
+        if zone.drawn:
             shapes["count"] = i + 1
 
 

@@ -60,7 +60,7 @@ def simulate_command(
 
 def simulate_home(rules: Rules, fov: Fov, seed: int = 0) -> Iterator[Samples]:
     """Endless gaze from t = 0: a few idle seconds, then the next command, and so on."""
-    commands = [c for c in rules.commands if all(z.rect or z.polygon for z in _zones(rules, c))]
+    commands = [c for c in rules.commands if all(z.drawn for z in _zones(rules, c))]
     if not commands:
         raise GazestreamError("nothing to simulate: no dwell or gesture has zones with a shape")
     rng, start = np.random.default_rng(seed), 0.0

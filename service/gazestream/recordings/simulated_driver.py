@@ -28,7 +28,7 @@ def simulate_driver(
     rules: Rules, fov: Fov, seed: int = 0, *, named: bool = False
 ) -> Iterator[Samples]:
     """Endless gaze from t = 0, a scene at a time: positions, or with `named` the zones' names."""
-    usable = [zone for zone in rules.zones if named or zone.rect or zone.polygon]
+    usable = [zone for zone in rules.zones if named or zone.drawn]
     road = [zone for zone in usable if zone.role in ROAD]
     others = [zone for zone in usable if zone.role not in ROAD]
     if not road or not others:
