@@ -1,6 +1,7 @@
 """Users' text in a table: harmless in a spreadsheet, and the same when it is read back."""
 
 import re
+import unicodedata
 
 from gazestream.errors import GazestreamError
 
@@ -24,7 +25,11 @@ def unguard(cell: str) -> str:
 
 
 def read_text(cell: str | None) -> str:
-    """The text of a cell that a person may have typed."""
+    """The text of a cell that a person may have typed, with accents in one form."""
+    return unicodedata.normalize("NFC", read_path(cell))
+
+
+def read_path(cell: str | None) -> str:
     if cell and "\ufffd" in cell:
         raise GazestreamError(f"{cell[:40]!r} is not UTF-8 text; save the file as UTF-8")
     return unguard((cell or "").strip())

@@ -11,7 +11,7 @@ from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
 from gazestream.recordings.cells import read_text
 from gazestream.recordings.files import read_recordings, with_options
-from gazestream.recordings.header import Header, about, find_header, read_head
+from gazestream.recordings.header import MAX_RECORDINGS, Header, about, find_header, read_head
 from gazestream.recordings.names import Names, choose_profile
 from gazestream.recordings.options import DEFAULTS, ReadOptions
 from gazestream.recordings.recording import Recording
@@ -106,6 +106,8 @@ def _read_scanpaths(path: Path, header: Header) -> list[Recording]:
     table = read_table(path, header, [], columns).select(LINE, *map(str, columns))
     if table.is_empty():
         raise GazestreamError("holds no scanpaths")
+    if len(table) > MAX_RECORDINGS:
+        raise GazestreamError(f"holds more than the limit of {MAX_RECORDINGS:,} scanpaths")
     recordings = []
     uses: Counter[str] = Counter()
     for line, *cells in table.iter_rows():

@@ -16,14 +16,13 @@ from gazestream.errors import GazestreamError
 from gazestream.recordings import units, vendors
 from gazestream.recordings.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard
 from gazestream.recordings.gaze import Size, known_speed, merge_eyes
-from gazestream.recordings.header import Header, about, find_header
+from gazestream.recordings.header import MAX_RECORDINGS, Header, about, find_header
 from gazestream.recordings.names import choose_profile
 from gazestream.recordings.options import ReadOptions
 from gazestream.recordings.profiles import Profile, listed
 from gazestream.recordings.recording import Recording
 from gazestream.recordings.table import LINE, read_table, text_codes, whole_lines
 
-MAX_RECORDINGS = 100_000
 EXPECTED = (
     "t,x,y or t,zone or a tracker's export. Name other columns and their units, "
     "as in --columns t=time:ms,x=gx:px,y=gy:px"
@@ -90,23 +89,22 @@ class _Table:
         """The rows of each recording, in the order in which the recordings first appear."""
         # Only our own `recording` column is unique. Elsewhere two people may share a name.
         own = self.profile.recording == "recording" and "recording" in self.texts
-        keys = ["recording"] if own else ["recording", "subject", "label"]
-        if "recording" in self.texts:
-            keys = keys[:2]
-        varying = [self.texts[k] for k in keys if k in self.texts and len(self.texts[k][0]) > 1]
+        keys = [key for key in ["recording", *([] if own else ["subject"])] if key in self.texts]
+        varying = [key for key in keys if np.count_nonzero(self.texts[key][0] != "") > 1]
         if not varying:
             return [slice(None)]
         key = np.zeros(len(self.t), np.int64)
-        for names, codes in varying:
+        for column in varying:
+            names, codes = self.texts[column]
             if "" in names:
                 line = self.lines[int(np.argmax(names[codes] == ""))]
-                raise GazestreamError(f"line {line}: the {' or '.join(keys)} is empty")
+                raise GazestreamError(f"line {line}: the {column} is empty")
             key = key * len(names) + codes
         order = np.argsort(key, kind="stable")
         starts = np.flatnonzero(np.diff(key[order])) + 1
         if len(starts) >= MAX_RECORDINGS:
             raise GazestreamError(f"holds more than the limit of {MAX_RECORDINGS:,} recordings")
-        return sorted(np.split(order, starts), key=lambda rows: rows[0])
+        return [*sorted(np.split(order, starts), key=lambda rows: rows[0])]
 
     def recordings(self, stem: str) -> list[Recording]:
         groups = self._groups()
@@ -118,7 +116,7 @@ class _Table:
             label, subject = self._text("label", rows), self._text("subject", rows)
             name = (named and self._text("recording", rows)) or stem
             if several and "recording" not in self.texts:
-                name = "_".join(filter(None, [stem, subject, label]))
+                name = f"{stem}_{subject}"
             with about(f"recording {name!r}") if several else nullcontext():
                 samples = self._samples(rows)
             fov = Fov(*self.profile.fov) if self.profile.fov else None

@@ -17,7 +17,7 @@ from gazestream.recordings.options import ReadOptions
 from gazestream.recordings.profiles import built_in
 from gazestream.recordings.recording import Recording
 
-MAX_LAYOUT_CHANGES = 10_000
+MAX_LAYOUT_CHANGES = 2_000
 
 _SETTING = re.compile(
     rb'\n"?((?:START|SAMPLES|END)[\t ;,"]|MSG[^\n]{1,40}?(?:GAZE|DISPLAY)_COORDS)([^\n]{0,200})',

@@ -11,7 +11,8 @@ from gazestream.recordings.options import DEFAULTS, ReadOptions
 from gazestream.recordings.recording import Recording
 
 _EYELINK = re.compile(
-    rb"^\W{0,4}(\*\* (CONVERTED FROM|VERSION: EYELINK)|(SAMPLES\W+GAZE|START\W+[\d.]+)\W+(LEFT|RIGHT))",
+    rb"^\W{0,4}(\*\* (CONVERTED FROM|VERSION: EYELINK)|MSG\s{1,9}\d{4}"
+    rb"|(SAMPLES\W{1,9}GAZE|START\W{1,9}[\d.]{1,20})\W{1,9}(LEFT|RIGHT))",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -37,7 +38,7 @@ def _read(path: Path, head: bytes, options: ReadOptions) -> list[Recording]:
         from gazestream.recordings.xdf import read_xdf
 
         return read_xdf(path, options)
-    if _EYELINK.search(head):
+    if _EYELINK.search(head, 0, 4096):
         from gazestream.recordings.eyelink import read_eyelink
 
         return read_eyelink(path, options)

@@ -11,9 +11,11 @@ from gazestream.errors import GazestreamError
 from gazestream.recordings.names import Names
 
 MAX_FILE_BYTES = 8 * 2**30
+MAX_RECORDINGS = 100_000
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 10_000
 HEAD_BYTES = 2**18
+_FIRST_ROWS = 30
 
 _NOT_TEXT = {
     b"\xff\xfe": "is UTF-16 text; save it as UTF-8",
@@ -73,7 +75,8 @@ def find_header(head: bytes, fits: Callable[[Names], object], expected: str) -> 
     """The first line whose names fit, with whichever separator makes them fit."""
     text = head.decode("utf-8-sig", errors="replace")
     newline = "\r" if "\r" in text and "\n" not in text else "\n"
-    lines = [line.rstrip("\r") for line in text.split(newline, MAX_TITLE_LINES + 50)[:-1] or [text]]
+    most = MAX_TITLE_LINES + _FIRST_ROWS
+    lines = [line.rstrip("\r") for line in text.split(newline, most)[:most]]
     widest = Names([])
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in sorted("\t;,|", key=line.count, reverse=True):
@@ -81,7 +84,12 @@ def find_header(head: bytes, fits: Callable[[Names], object], expected: str) -> 
                 continue
             names = Names(split(line, separator))
             if fits(names):
-                return Header(names, separator, newline, lines[:number], line, lines[number + 1 :])
+                below = lines[number + 1 : number + 1 + _FIRST_ROWS]
+                # polars builds a column for every cell of the first row.
+                cut = len(head) == HEAD_BYTES and len(below) < 2
+                if cut or "".join(below[:1]).count(separator) >= MAX_COLUMNS:
+                    raise GazestreamError(f"line {number + 2} is too long for a row of samples")
+                return Header(names, separator, newline, lines[:number], line, below)
             if len(names) > len(widest) and (not widest or not re.search(r"\d", line)):
                 widest = names
     found = f"its columns are {widest}" if widest and b"\0" not in head else "it holds no table"

@@ -117,11 +117,11 @@ def _find_gaze(
         if named:
             raise _unreadable(stream, f"it lacks the channels of profile {profile.name!r}", [])
     for profile in built_in().values():
-        if not profile.stream and (eyes := names.eyes(profile)):
+        eyes = names.eyes(profile) if not profile.stream or stream.is_named_by(profile) else []
+        # A name alone proves little: a script may relay a Neon's gaze as fractions.
+        unit = known_unit(stream.channels[eyes[0].x].unit) if eyes and profile.stream else None
+        if eyes and unit in (None, profile.unit):
             return profile, eyes
-        if stream.is_named_by(profile) and (eyes := names.eyes(profile)):
-            if known_unit(stream.channels[eyes[0].x].unit) in (None, profile.unit):
-                return profile, eyes
     if eyes := _by_convention(stream):
         return _CONVENTION, eyes
     if any(labels) and (eyes := names.eyes(_PLAIN)):

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
-from gazestream.recordings.cells import guard, read_text
+from gazestream.recordings.cells import guard, read_path, read_text
 from gazestream.recordings.header import about, find_header, read_head
 from gazestream.recordings.names import Names
 
@@ -77,12 +77,8 @@ class Manifest:
                 if "".join(row[len(self.names) :]).strip():
                     raise GazestreamError("has more values than the header has columns")
                 if "".join(row).strip():
-                    cells = {
-                        name: read_text(row[place])
-                        if place is not None and place < len(row)
-                        else ""
-                        for name, place in places.items()
-                    }
+                    row = row + [""] * (len(self.names) - len(row))
+                    cells = {name: "" if at is None else row[at] for name, at in places.items()}
                     entries[self._line(number)] = _entry(cells)
         return entries
 
@@ -111,7 +107,8 @@ class Manifest:
         return text.getvalue().encode("utf-8-sig" if self.bom else "utf-8")
 
 
-def _entry(cells: dict[str, str]) -> Entry:
+def _entry(row: dict[str, str]) -> Entry:
+    cells = {name: read_text(cell) for name, cell in row.items()}
     for name in COLUMNS[:3]:
         if not cells[name]:
             raise GazestreamError(f"the {name} is empty")
@@ -123,7 +120,7 @@ def _entry(cells: dict[str, str]) -> Entry:
     fov = None
     if cells["width_deg"] or cells["height_deg"]:
         fov = Fov(_degrees(cells, "width_deg"), _degrees(cells, "height_deg"))
-    path = cells["path"].replace("\\", "/")
+    path = read_path(row["path"]).replace("\\", "/")
     return Entry(path, cells["label"], cells["subject"], fov, setup, cells["stream"])
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gazestream.errors import GazestreamError
@@ -28,8 +29,9 @@ class Eye(NamedTuple):
     confidence: int | None = None
 
 
+@lru_cache(maxsize=4096)
 def tidy(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(name.casefold().replace("_", " ").split())
 
 
 def known_unit(text: str) -> str | None:

@@ -16,7 +16,7 @@ OWN_SOURCE = "gazestream:"
 REPLAY_SOURCE = OWN_SOURCE + "replay:"
 
 MAX_INFO_CHARACTERS = 2**22
-MAX_CHANNELS = 2**16
+MAX_CHANNELS = 10_000
 
 
 class Channel(NamedTuple):

@@ -1,5 +1,6 @@
 """The body of a delimited table, as numbers and text."""
 
+import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from gazestream.recordings.header import Header, split
 
 LINE = "line"
 _NO_NUMBER = [*MISSING, "none", ".", "-"]
+_GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+"""A number whose mark may set off decimals or thousands."""
 _FLAGS = {"true": "1", "valid": "1", "false": "0", "invalid": "0"}
 
 
@@ -38,19 +41,19 @@ def read_table(
     for column in kinds:
         if header.names.repeated(column):
             raise GazestreamError(f"two columns are named {header.names.given[column]!r}")
-    first = [split(line, header.separator) for line in header.below]
-    decimal_comma = header.separator != "," and any(
-        "," in cells[column] for cells in first for column in numbers if column < len(cells)
-    )
+    first = [split(line, header.separator) for line in header.below if header.separator != ","]
+    cells = (row[column] for row in first for column in numbers if column < len(row))
+    decimal_comma = any("," in cell and not re.match(_GROUPED, cell) for cell in cells)
     # Trackers write their event messages unquoted, with any quotes that those hold.
     quoted = not only or header.separator != "\t" or header.line.startswith('"')
 
+    if isinstance(source, Path) and _ends_near_quote(source):
+        source = source.read_bytes() + header.newline.encode("ascii")
+
     def scan(kinds: dict[int, Any]) -> pl.DataFrame:
         spare = len(header.names)
-        kinds = {spare: pl.String} | kinds
-        if only:
-            kinds.setdefault(only[0], pl.String)
-        table = (
+        kinds = {only[0] if only else spare: pl.String} | kinds
+        rows = (
             pl.scan_csv(
                 source,
                 has_header=False,
@@ -68,14 +71,14 @@ def read_table(
                 glob=False,
             )
             .select(map(col, kinds))
-            .collect()
             .with_row_index(LINE, len(header.above) + 2)
         )
+        # Dropped as they are read, millions of empty lines take no memory.
+        table = rows.filter(pl.any_horizontal(col(i).is_not_null() for i in kinds)).collect()
         if only:
-            values = table[str(only[0])].fill_null("")
-            wanted = [value for value in values.unique() if value.strip().lower() == only[1]]
-            table = table.filter(values.is_in(wanted))
-        if table[str(spare)].null_count() < len(table):
+            found, codes = text_codes(table[str(only[0])], lambda cell: cell.strip().lower())
+            table = table.filter((found == only[1])[codes])
+        elif table[str(spare)].null_count() < len(table):
             for line in table.filter(col(spare).str.strip_chars() != "")[LINE].head(1):
                 raise GazestreamError(
                     f"line {line} has more values than the header has columns ({spare}); "
@@ -98,6 +101,13 @@ def read_table(
     return table
 
 
+def _ends_near_quote(path: Path) -> bool:
+    """polars notices a quote that is never closed only if a line break follows it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 100))
+        return b'"' in file.read().rpartition(b"\n")[2]
+
+
 def whole_lines(data: bytes) -> bytes:
     """A file that we wrote, without its last line if a crash cut that short."""
     end = data.rfind(b"\n") + 1
@@ -115,7 +125,7 @@ def text_codes(cells: pl.Series, clean: Callable[[str], str]) -> tuple[Array, Ar
     distinct = values.unique(maintain_order=True)
     places: dict[str, int] = {}
     new = [places.setdefault(clean(cell), len(places)) for cell in distinct]
-    codes = values.replace_strict(distinct, new, return_dtype=pl.UInt32).to_numpy()
+    codes = values.replace_strict(distinct, new).cast(pl.UInt32).to_numpy()
     return np.array(list(places), dtype=object), np.repeat(codes, runs["len"].to_numpy())
 
 
@@ -130,11 +140,11 @@ def _to_numbers(table: pl.DataFrame, column: int, header: Header) -> pl.Series:
     wrong, cause = mended.is_null() & ~text.is_in(_NO_NUMBER), "which is not a number"
     commas = text.str.contains(",", literal=True)
     if not wrong.any() and commas.any():
-        grouped = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
-        points = given.filter(given.str.contains(r"\d\.\d"))
-        thousands = text.filter(commas).str.contains(grouped).all()
-        if (thousands and (header.separator == "," or len(points))) or (
-            len(points) and points.str.contains(grouped).all()
+        others = given.filter(values.is_not_nan() & (values != 0))
+        points = others.filter(others.str.contains(".", literal=True))
+        thousands = text.filter(commas).str.contains(_GROUPED).all()
+        if (thousands and (header.separator == "," or len(others))) or (
+            len(points) and points.str.contains(_GROUPED).all()
         ):
             wrong, cause = commas, "and it is unclear which mark is decimal; save plain numbers"
     for row in odd.filter(wrong).head(1):

@@ -20,7 +20,11 @@ LONGEST_GLANCES_S = 50.0
 """The shorter glances last over 50 ms and under 50 s."""
 FAR = 3.0
 """Gaze this many screens from the centre is no gaze beside the screen."""
-_LOOKED_AT = 4096
+_LOOKED_AT = 2048
+
+
+def _middle(values: Array) -> float:
+    return float(np.sort(values)[(len(values) - 1) // 2])
 
 
 def typical_step(t: Array) -> float | None:
@@ -28,7 +32,7 @@ def typical_step(t: Array) -> float | None:
     stride = len(t) // _LOOKED_AT | 1
     steps = t[1::stride] - t[:-1:stride]
     steps = steps[steps > 0]
-    return float(np.median(steps)) if len(steps) >= 5 else None
+    return _middle(steps) if len(steps) >= 5 else None
 
 
 def likely_time_unit(t: Array, units: list[str]) -> str:
@@ -45,9 +49,9 @@ def check_clock(t: Array, zone: Array | None, column: str, stated: bool) -> None
             f"the times in {column!r} hardly ever change; a spreadsheet may have rounded them, "
             "so use the original file"
         )
-    if step and step < 2e-5:
+    if step and (mean := np.ptp(t) / len(t)) < 2e-5:
         raise GazestreamError(
-            f"samples are {step:.3g} s apart, faster than any eye tracker; "
+            f"samples are {mean:.3g} s apart, faster than any eye tracker; "
             f"give the right unit, as in --columns t={column}:s"
         )
     if stated:
@@ -73,7 +77,7 @@ def reach(x: Array, y: Array) -> float | None:
     x, y = x[::stride], y[::stride]
     real = np.isfinite(x) & ((x != y) | ((x != 0) & (x != -1)))
     distances = np.maximum(abs(x[real] - 0.5), abs(y[real] - 0.5))
-    return float(np.median(distances)) if len(distances) else None
+    return _middle(distances) if len(distances) else None
 
 
 def checked_fractions(

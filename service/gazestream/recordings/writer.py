@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 import shutil
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -158,7 +159,7 @@ class DatasetWriter:
         take._pending.clear()
 
     def _create(self, entry: Entry) -> str:
-        """A new, empty file. Its number also keeps the name from being one that Windows reserves."""
+        """A new, empty file. With its number, the name is never one that Windows reserves."""
         names = (entry.subject, entry.label, entry.stream)
         words = (re.sub(r"[\W_]+", "-", text, flags=re.ASCII) for text in names)
         stem = "_".join(word[:30].strip("-") or "x" for word in words)
@@ -214,7 +215,7 @@ class DatasetWriter:
 
 def checked_name(what: str, text: str) -> str:
     """A label or subject without space around it. Commands can check theirs before they start."""
-    text = text.strip()
+    text = unicodedata.normalize("NFC", text.strip())
     if not 0 < len(text) <= MAX_NAME or not all(map(_is_text, text)):
         raise GazestreamError(f"the {what} must be 1 to {MAX_NAME} printable characters")
     return text

@@ -20,7 +20,7 @@ from gazestream.recordings.streams import StreamInfo
 
 log = logging.getLogger(__name__)
 
-MAX_STREAMS = 1000
+MAX_STREAMS = 200
 _HEADER, _SAMPLES = 2, 3
 
 
