@@ -82,3 +82,13 @@ def test_letters_become_zones_without_real_times(write):
 )
 def test_real_data_passes_the_checks_of_units(data, name, count):
     assert len(read_dataset(data / name)) == count
+
+
+def test_a_name_in_another_case_or_with_a_hard_space_is_the_same(write):
+    text = "subject,label,scanpath\np1,Read On,AB\nP1,read on,BA\nP1,read\xa0on,AA\n"
+    assert {(r.subject, r.label) for r in read_dataset(write(text))} == {("P1", "read on")}
+
+
+def test_a_manifest_of_endless_lines_is_refused(write):
+    with pytest.raises(GazestreamError, match="limit of 250,000 lines"):
+        read_dataset(write("path,label,subject" + "\n" * 300_000))

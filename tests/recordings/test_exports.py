@@ -208,3 +208,26 @@ def test_xdf_errors(read, xdf, stream_xml):
     ]:
         with pytest.raises(GazestreamError, match=message):
             read(xdf((stream_xml("a", kind, 2), rows)))
+
+
+@pytest.mark.parametrize("unit", ["", " [DACS px]"])
+def test_tobii_with_only_single_eyes(read, same, unit):
+    gaze = "\t".join(f"Gaze point {eye} {axis}{unit}" for eye in ("left", "right") for axis in "XY")
+    text = f"Recording timestamp [ms]\t{gaze}\n0\t100\t100\t300\t200\n8\t\t\t400\t300\n"
+    same(read(text, screen=(800, 600)).samples, [(0, 0.25, 0.25), (0.008, 0.5, 0.5)])
+    with pytest.raises(GazestreamError, match="is in millimetres"):
+        read(text.replace(f"X{unit}", "X (DACSmm)"), screen=(800, 600))
+
+
+@pytest.mark.parametrize("eyes", [["Right"], ["Left", "Right"], ["Binocular"]])
+def test_smi_begaze_raw_data(read, same, eyes):
+    gaze = [f"Point of Regard {eye} {axis} [px]" for eye in eyes for axis in "XY"]
+    rows = [
+        ["RecordingTime [ms]", "Participant", "Category Group", *gaze],
+        ["1000.0", "P7", "Information", *["-", "-"] * len(eyes)],
+        ["1000.5", "P7", "Eye", *["200.0", "300.0"] * len(eyes)],
+        ["1004.5", "P7", "Eye", *["0.0", "0.0"] * len(eyes)],
+    ]
+    recording = read("\n".join(map("\t".join, rows)), screen=(800, 600))
+    same(recording.samples, [(1.0005, 0.25, 0.5), (1.0045, nan, nan)])
+    assert recording.subject == "P7"

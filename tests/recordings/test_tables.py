@@ -161,3 +161,11 @@ def test_a_plain_table_waits_for_no_other_library(write):
     script += "print({'pyxdf', 'pydantic', 'pylsl', 'filelock'} & set(sys.modules))"
     command = [sys.executable, "-c", script, write(CLEAN, "a[1].csv")]
     assert subprocess.check_output(command, encoding="utf-8").strip() == "set()"
+
+
+def test_degrees_are_not_taken_for_fractions(read, same):
+    text = "t,x [deg],y [deg]\n0,1,1.5\n"
+    with pytest.raises(GazestreamError, match=r"'x \[deg\]' is in degrees"):
+        read(text)
+    recording = read(text, columns="x=x:px,y=y:px,origin=center", screen=(40, 30))
+    same(recording.samples, [(0, 0.525, 0.45)])

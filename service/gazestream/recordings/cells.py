@@ -25,8 +25,8 @@ def unguard(cell: str) -> str:
 
 
 def read_text(cell: str | None) -> str:
-    """The text of a cell that a person may have typed, with accents in one form."""
-    return unicodedata.normalize("NFC", read_path(cell))
+    """The text of a cell that a person may have typed, with accents and spaces in one form."""
+    return unicodedata.normalize("NFC", read_path(cell)).replace("\xa0", " ")
 
 
 def read_path(cell: str | None) -> str:

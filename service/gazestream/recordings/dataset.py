@@ -1,5 +1,6 @@
 """Data sets: recordings that each have a label and a subject."""
 
+import logging
 from collections import Counter
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,8 @@ from gazestream.recordings.header import MAX_RECORDINGS, Header, about, find_hea
 from gazestream.recordings.names import Names, choose_profile
 from gazestream.recordings.options import DEFAULTS, ReadOptions
 from gazestream.recordings.recording import Recording
+
+log = logging.getLogger(__name__)
 
 LETTER_S = 0.25
 """The time that each letter of a scanpath is given."""
@@ -48,7 +51,19 @@ def read_dataset(*paths: str | PathLike[str], options: ReadOptions = DEFAULTS) -
                 recordings += _read_scanpaths(path, header)
                 continue
         recordings += _read_labelled(path, options)
+    for key in ("label", "subject"):
+        _spell_alike(recordings, key)
     return [with_options(recording, options) for recording in recordings]
+
+
+def _spell_alike(recordings: list[Recording], key: str) -> None:
+    """Were `P1` and `p1` two people, one person could be in both training and test."""
+    usual: dict[str, str] = {}
+    for name, _ in Counter(getattr(recording, key) for recording in recordings).most_common():
+        if usual.setdefault(name.casefold(), name) != name:
+            log.warning("the %s %r is read as %r", key, name, usual[name.casefold()])
+    for recording in recordings:
+        setattr(recording, key, usual[getattr(recording, key).casefold()])
 
 
 def _is_dataset(names: Names, options: ReadOptions) -> bool:

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -149,11 +147,8 @@ class _Table:
 
         samples = Samples(self.t[rows])
         if self.eyes:
-            profile = self.profile
-            stated: Any = self.names.unit(self.eyes[0].x)
-            if profile.unit is None and stated in ("px", "percent"):
-                profile = replace(profile, unit=stated)
-            x, y = merge_eyes(column, self.eyes, profile.lost)
+            x, y = merge_eyes(column, self.eyes, self.profile.lost)
+            profile = units.with_stated_unit(self.profile, self.names, self.eyes[0].x)
             samples.x, samples.y = units.checked_fractions(x, y, profile, self._screen(column))
         else:
             names, codes = self.texts["zone"]

@@ -116,7 +116,9 @@ def _numbers(text: bytes) -> list[float]:
 def _columns(block: bytes, eyes: int, separator: str) -> dict[int, Array]:
     """Time, and x and y of each eye, by their place. Remote mode adds columns after those."""
     if separator == " ":
-        block, separator = re.sub(rb" +", b"\t", block), "\t"
+        block = block.replace(b"\t", b" ")
+        while b"  " in block:  # re.sub would take a hundred times the memory
+            block = block.replace(b"  ", b" ")
     end = block.rfind(b"\n")
     if block.count(separator.encode("ascii"), end) < 3 * eyes:  # cut short within a sample
         block = block[:end]

@@ -14,6 +14,7 @@ from gazestream.recordings.names import Names
 
 NAME = "manifest.csv"
 MAX_BYTES = 32 * 2**20
+MAX_LINES = 250_000
 COLUMNS = ["path", "label", "subject", "width_deg", "height_deg", "setup", "stream"]
 
 
@@ -42,6 +43,8 @@ class Manifest:
         self.bom = content.startswith(b"\xef\xbb\xbf")
         self.newline = "\r\n" if b"\r\n" in head else self.header.newline
         text = content.decode("utf-8-sig", errors="replace")
+        if max(map(text.count, "\r\n")) > MAX_LINES:
+            raise GazestreamError(f"has more than the limit of {MAX_LINES:,} lines")
         body = text.split(self.header.newline, len(self.header.above) + 1)
         lines = io.StringIO("".join(body[len(self.header.above) + 1 :]), newline="")
         reader = csv.reader(lines, delimiter=self.header.separator, skipinitialspace=True)

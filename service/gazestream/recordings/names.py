@@ -14,9 +14,11 @@ _UNITS = {
     **dict.fromkeys(["ms", "msec", "milliseconds"], "ms"),
     **dict.fromkeys(["us", "μs", "microseconds"], "us"),
     **dict.fromkeys(["ns", "nanoseconds"], "ns"),
-    **dict.fromkeys(["px", "pixel", "pixels", "dacs px", "mcs px"], "px"),
+    **dict.fromkeys(["px", "pixel", "pixels", "dacs px", "dacspx", "mcs px"], "px"),
     **dict.fromkeys(["%", "percent"], "percent"),
     **dict.fromkeys(["fraction", "normalized", "normalised", "norm", "screencoords"], "fraction"),
+    **dict.fromkeys(["deg", "degrees", "°"], "degrees"),
+    **dict.fromkeys(["mm", "dacs mm", "dacsmm"], "millimetres"),
 }
 
 

@@ -1,13 +1,15 @@
 """Noticing numbers that cannot be in the unit that they are taken for."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.gaze import Size, to_fractions
-from gazestream.recordings.profiles import Profile
+from gazestream.recordings.names import Names
+from gazestream.recordings.profiles import Profile, built_in
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _WORDS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
@@ -69,6 +71,19 @@ def check_clock(t: Array, zone: Array | None, column: str, stated: bool) -> None
             f"{what.format(found)}, so {column!r} seems to be in {_WORDS[unit]}, not seconds; "
             f"add --columns t={column}:{unit} (or t={column}:s if it is seconds)"
         )
+
+
+def with_stated_unit(profile: Profile, names: Names, column: int) -> Profile:
+    """The profile with the unit in the name of its x column. A user's own unit comes first."""
+    stated: Any = names.unit(column)
+    if stated in ("degrees", "millimetres") and (not profile.unit or profile.name in built_in()):
+        raise GazestreamError(
+            f"{names.given[column]!r} is in {stated}; export pixels, or give the screen's size in "
+            f"{stated} as --screen, with --columns x=NAME:px,y=NAME:px and any origin=center"
+        )
+    if not profile.unit and stated in ("px", "percent"):
+        return replace(profile, unit=stated)
+    return profile
 
 
 def reach(x: Array, y: Array) -> float | None:
