@@ -169,3 +169,12 @@ def test_degrees_are_not_taken_for_fractions(read, same):
         read(text)
     recording = read(text, columns="x=x:px,y=y:px,origin=center", screen=(40, 30))
     same(recording.samples, [(0, 0.525, 0.45)])
+
+
+def test_reading_does_not_wait_for_the_engine(write):
+    code = (
+        "import sys; from gazestream.recordings import read_recordings as read; read(sys.argv[1]);"
+        "print(*sorted({'numba', 'polars', 'pydantic', 'pyxdf', 'scipy'} & set(sys.modules)))"
+    )
+    command = [sys.executable, "-c", code, write("t,x,y\n0,0.5,0.5\n")]
+    assert subprocess.check_output(command, encoding="utf-8").split() == ["polars"]

@@ -1,9 +1,11 @@
 """Gaze samples, as every source hands them to the engine."""
 
 from dataclasses import dataclass, fields
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from gazestream.core.jit import Array
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, Any]
 
 Setup = Literal["screen", "head-mounted", "zones"]
 """The kind of source. A model only carries over to sources of its own kind."""

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import MIN_CONFIDENCE, Fov, Samples
+from gazestream.core.samples import MIN_CONFIDENCE, Array, Fov, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings import units, vendors
 from gazestream.recordings.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard

@@ -6,8 +6,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings.cells import guard
 from gazestream.recordings.recording import Recording

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import Array, Fov, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings import units
 from gazestream.recordings.gaze import merge_eyes

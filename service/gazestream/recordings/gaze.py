@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import MIN_CONFIDENCE
+from gazestream.core.samples import MIN_CONFIDENCE, Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.names import Eye
 from gazestream.recordings.profiles import Profile

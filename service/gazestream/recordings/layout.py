@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.samples import Array, Fov, Samples, Setup
 from gazestream.errors import GazestreamError
 from gazestream.recordings import units
 from gazestream.recordings.gaze import Size, known_speed, merge_eyes, to_fractions

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import Array, Fov, Samples
 from gazestream.core.zones import Zone
 
 Look = tuple[Array, float]

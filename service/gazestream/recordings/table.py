@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.cells import MISSING
 from gazestream.recordings.header import Header, split

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.gaze import Size, to_fractions
 from gazestream.recordings.names import Names
