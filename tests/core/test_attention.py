@@ -44,6 +44,7 @@ EXAMPLES = [
     ([(MIRROR, 4)], "attend", 3.0),
     ([(ROAD, 1), (CABIN, 5)], "addw", 4.5),
     ([(AWAY, 2.4), (ROAD, 0.3)] * 5, "time_sharing", 11.2),
+    ([(AWAY, 2.5), (ROAD, 0.3)] * 5, "time_sharing", 10.9),
 ]
 
 
@@ -108,6 +109,17 @@ def test_flicker_is_one_steady_unknown(seen, lost):
         assert {(m.state, m.eyes_on_road) for m in during} == {("unknown", False)}
         assert not any(m.alerts for m in messages)
     assert states(attention(positions(CAR, flicker))) == ["unknown"]
+
+
+@pytest.mark.parametrize("silence", [3, 20, 100])
+def test_a_camera_that_falls_silent_is_unknown_but_a_lone_name_holds(silence):
+    def around_silence(rate):
+        return joined([named([(ROAD, 5)], rate, origin) for origin in (0, 5 + silence)])
+
+    messages = attention(around_silence(10))
+    assert states(messages) == ["unknown", "attentive", "unknown", "attentive"]
+    assert {m.state for m in messages if 5.6 < m.t <= 5 + silence} == {"unknown"}
+    assert states(attention(around_silence(None))) == ["unknown", "attentive"]
 
 
 def test_a_sample_now_and_then_is_not_tracking():

@@ -72,6 +72,11 @@ def test_a_new_clock_cancels_a_look_and_repeats_no_command():
     assert fired(RULES, twice(3)) == [("lamp", 5001)]
 
 
+def test_a_source_of_names_that_falls_silent_fires_nothing():
+    before, after = named([("lamp", 0.95)], 20), named([(OFF, 1)], 20, origin=9)
+    assert fired(RULES, joined([before, after])) == []
+
+
 def test_gaze_beside_the_screen_is_not_on_an_edge_target():
     assert fired(RULES, positions(RULES, [((-0.1, 0.1), 3), ((0.1, -0.01), 3)])) == []
 

@@ -62,16 +62,18 @@ def test_a_mistake_is_refused_with_its_key_and_cause(tables, key, cause):
         ((0.1, 0.8), "L"),
         ((0.8, 0.1), "L"),
         ((0.8, 0.8), "under"),
+        ((0.15, 0.15), "dot"),
         ((-0.2, 0.5), "beside"),
         ((1.1, 0.5), None),
     ],
 )
-def test_the_first_zone_that_holds_a_position_wins(place, name):
+def test_the_smallest_zone_that_holds_a_position_wins(place, name):
     corners = [[0, 0], [1, 0], [1, 0.3], [0.3, 0.3], [0.3, 1], [0, 1]]
     shapes = {
         "shapeless": {},
-        "L": {"polygon": corners},
         "under": {"rect": [0, 0, 1, 1]},
+        "L": {"polygon": corners},
+        "dot": {"rect": [0.1, 0.1, 0.2, 0.2]},
         "beside": {"rect": [-1, 0, 0, 1]},
     }
     rules = Rules(zones=[{"name": name, "dwell": 0.1, **shape} for name, shape in shapes.items()])

@@ -7,6 +7,8 @@ from gazestream.core.zones import LOST
 SHORTEST_HOLE = SECOND // 10
 LONGEST_INTERVAL = SECOND // 5
 """A hole is 2.5 times the tracker's usual interval, which is taken to be at most this."""
+SILENCE = 2 * SECOND
+"""A source that keeps repeating a zone's name, and then pauses for longer, has fallen silent."""
 
 GLANCE = record(
     ("zone", "i8"),
@@ -26,6 +28,17 @@ def held_for(state: Record, elapsed: int) -> int:
     usual = state.interval or min(elapsed, LONGEST_INTERVAL)
     state.interval = min(usual + ((min(elapsed, 2 * usual + 8) - usual) >> 3), LONGEST_INTERVAL)
     return usual if elapsed > SHORTEST_HOLE and 2 * elapsed > 5 * usual else elapsed
+
+
+@step
+def name_held_for(state: Record, elapsed: int, repeated: bool) -> int:
+    """The same for a zone's name, which holds until the next unless its source falls silent."""
+    held = state.interval if state.repeats >= 3 and elapsed > SILENCE else elapsed
+    if not repeated:
+        state.repeats = 0
+    elif elapsed <= LONGEST_INTERVAL:
+        state.repeats, state.interval = state.repeats + 1, elapsed
+    return held
 
 
 @step

@@ -28,7 +28,7 @@ from gazestream.core.gestures import (
     add_command,
     follow_strokes,
 )
-from gazestream.core.glances import held_for, ticks
+from gazestream.core.glances import held_for, name_held_for, ticks
 from gazestream.core.jit import Array, Record, record, step
 from gazestream.core.messages import Attention, AttentionState, Dwell, Event
 from gazestream.core.samples import Fov
@@ -62,6 +62,7 @@ RULES = record(
     ("last", "i8"),
     ("zone", "i8"),
     ("interval", "i8"),
+    ("repeats", "i8"),
     ("strokes", STROKES),
     ("dwell", DWELL),
     ("watch", WATCH),
@@ -196,11 +197,14 @@ def apply_rules(
     """Take one sample: spend the time since the last one, then turn to the new zone."""
     watch, control = state.watch, state.dwell
     if not state.started:
-        state.started, state.last, state.zone, state.interval = True, now, LOST, 0
+        state.started, state.last, state.zone = True, now, LOST
+        state.interval = state.repeats = 0
         start_watch(watch, plan.limits, now)
         start_dwell(control, now)
     start, held, end = state.last, state.zone, now
-    if not named and now > start:
+    if named:
+        end = start + name_held_for(state, now - start, zone == held)
+    elif now > start:
         end = start + held_for(state, now - start)
     while True:  # the last sample's zone, then the loss in a hole, then an instant of the new zone
         when = t if end == now else t - (now - end) / SECOND
@@ -209,7 +213,7 @@ def apply_rules(
         if plan.dwells:
             dwell(control, plan.commands, held, start, end, when, out)
             # A position fires only with a sample in the zone, so never in or after a loss.
-            present = named or (end == now and held == zone)
+            present = end == now and (named or held == zone)
             if control.looked >= control.due and held == control.glance.zone and present:
                 fire(control, plan.commands, end - start, when, out)
         if end < now:

@@ -80,6 +80,13 @@ class Zone(Command):
         """Whether it has a shape, so that a position can lie in it."""
         return bool(self.rect or self.polygon)
 
+    @property
+    def area(self) -> float:
+        if self.rect:
+            return (self.rect[2] - self.rect[0]) * (self.rect[3] - self.rect[1])
+        x, y = np.reshape(self.polygon or (), (-1, 2)).T
+        return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+
     @field_validator("rect")
     @classmethod
     def _upright(cls, rect: tuple[float, ...] | None) -> tuple[float, ...] | None:
@@ -110,6 +117,7 @@ class Zone(Command):
 
 SHAPES = record(
     ("count", "i8"),
+    ("zone", "i8", MAX_ZONES),
     ("box", "f4", (MAX_ZONES, 4)),
     ("corners", "i8", MAX_ZONES),
     ("polygon", "f4", (MAX_ZONES, MAX_CORNERS, 2)),
@@ -117,21 +125,22 @@ SHAPES = record(
 
 
 def pack_shapes(shapes: Record, zones: tuple[Zone, ...]) -> None:
-    shapes["box"] = np.nan
-    for i, zone in enumerate(zones):
+    """Smallest first, so that no zone is hidden by one around it."""
+    drawn = sorted((round(zone.area, 9), k) for k, zone in enumerate(zones) if zone.drawn)
+    shapes["count"] = len(drawn)
+    for i, (_, k) in enumerate(drawn):
+        shapes["zone"][i], zone = k, zones[k]
         if zone.rect:
             shapes["box"][i] = zone.rect
         elif zone.polygon:
             shapes["box"][i] = *np.min(zone.polygon, axis=0), *np.max(zone.polygon, axis=0)
             shapes["corners"][i] = len(zone.polygon)
             shapes["polygon"][i, : len(zone.polygon)] = zone.polygon
-        if zone.drawn:
-            shapes["count"] = i + 1
 
 
 @step
 def zone_at(plan: Record, x: float, y: float) -> int:
-    """The index of the first zone that holds this position, else ELSEWHERE; LOST for NaN."""
+    """The index of the smallest zone that holds this position, else ELSEWHERE; LOST for NaN."""
     if x != x or y != y:
         return LOST
     shapes = plan.shapes
@@ -147,5 +156,5 @@ def zone_at(plan: Record, x: float, y: float) -> int:
                 if (y0 > y) != (y1 > y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0):
                     inside = not inside
             if inside:
-                return i
+                return shapes.zone[i]
     return ELSEWHERE
