@@ -231,3 +231,9 @@ def test_smi_begaze_raw_data(read, same, eyes):
     recording = read("\n".join(map("\t".join, rows)), screen=(800, 600))
     same(recording.samples, [(1.0005, 0.25, 0.5), (1.0045, nan, nan)])
     assert recording.subject == "P7"
+
+
+def test_text_in_a_sample_is_not_skipped_like_a_message(read):
+    text = "Time\tType\tB POR X [px]\tB POR Y [px]\n0\tMSG\t# go\n0\tSMP\t4O0\t300\n"
+    with pytest.raises(GazestreamError, match=r"line 3: .* '4O0', which is not a number"):
+        read(text, screen=(800, 600))

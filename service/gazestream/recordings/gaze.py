@@ -16,7 +16,7 @@ def merge_eyes(
     column: Callable[[int], Array], eyes: Sequence[Eye], lost: Sequence[float]
 ) -> tuple[Array, Array]:
     """The mean of the eyes that are tracked, or NaN where none is."""
-    seen = []
+    sums: list[Array] = []
     for eye in eyes:
         x, y = column(eye.x), column(eye.y)
         tracked = np.isfinite(x) & np.isfinite(y)
@@ -30,10 +30,14 @@ def merge_eyes(
             if tracked.all():
                 return x, y
             return np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
-        seen.append((np.where(tracked, x, 0), np.where(tracked, y, 0), tracked.astype(x.dtype)))
-    x, y, count = (sum(parts[1:], parts[0]) for parts in zip(*seen, strict=True))
+        if not sums:
+            sums = [np.where(tracked, x, 0), np.where(tracked, y, 0), tracked.astype(np.uint8)]
+            continue
+        for total, part in zip(sums, (x, y, 1), strict=True):
+            np.add(total, part, out=total, where=tracked)
+    x, y, count = sums
     with np.errstate(invalid="ignore"):
-        return x / count, y / count
+        return np.divide(x, count, out=x), np.divide(y, count, out=y)
 
 
 def to_fractions(x: Array, y: Array, profile: Profile, screen: Size | None) -> tuple[Array, Array]:

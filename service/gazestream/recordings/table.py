@@ -50,7 +50,7 @@ def read_table(
     if isinstance(source, Path) and _ends_near_quote(source):
         source = source.read_bytes() + header.newline.encode("ascii")
 
-    def scan(kinds: dict[int, Any]) -> pl.DataFrame:
+    def scan(kinds: dict[int, Any], ignore_errors: bool = False) -> pl.DataFrame:
         spare = len(header.names)
         kinds = {only[0] if only else spare: pl.String} | kinds
         rows = (
@@ -66,6 +66,7 @@ def read_table(
                 quote_char='"' if quoted else None,
                 decimal_comma=decimal_comma,
                 encoding="utf8-lossy",
+                ignore_errors=ignore_errors,
                 truncate_ragged_lines=True,
                 raise_if_empty=False,
                 glob=False,
@@ -90,6 +91,11 @@ def read_table(
         table = scan(kinds)
     except pl.exceptions.PolarsError:
         try:
+            # SMI writes its messages in the columns of numbers, in rows that are left out.
+            if only:
+                table = scan(kinds, ignore_errors=True)
+                if not any(table[str(column)].null_count() for column in numbers):
+                    return table
             table = scan(dict.fromkeys(kinds, pl.String))
         except pl.exceptions.PolarsError:
             raise GazestreamError('is no well-formed table; look for a stray quote (")') from None
