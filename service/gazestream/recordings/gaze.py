@@ -33,7 +33,7 @@ def merge_eyes(
         if not sums:
             sums = [np.where(tracked, x, 0), np.where(tracked, y, 0), tracked.astype(np.uint8)]
             continue
-        for total, part in zip(sums, (x, y, 1), strict=True):
+        for total, part in zip(sums, (x, y, tracked), strict=True):
             np.add(total, part, out=total, where=tracked)
     x, y, count = sums
     with np.errstate(invalid="ignore"):
