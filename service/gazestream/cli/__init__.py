@@ -4,7 +4,15 @@ import sys
 
 import typer
 
+from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
+from gazestream.cli.evaluate import evaluate
+from gazestream.cli.fixations import fixations
+from gazestream.cli.predict import predict
+from gazestream.cli.replay import replay
+from gazestream.cli.serve import config, serve
+from gazestream.cli.similarity import similarity
+from gazestream.cli.train import train
 from gazestream.errors import GazestreamError
 
 app = typer.Typer(
@@ -13,8 +21,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)  # keeps a lone command a subcommand
+app.command()(serve)
+app.command()(replay)
+app.command()(train)
+app.command()(evaluate)
+app.command()(predict)
+app.command()(fixations)
 app.command()(convert)
+app.command()(config)
+app.command()(similarity)
+app.command()(compare)
 
 
 def main() -> None:

@@ -1,0 +1,70 @@
+"""Which area a position lies in: a zone, a grown zone, or a cell of the grid behind them."""
+
+import numpy as np
+
+from gazestream.core.jit import Array, kernel
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Fov
+from gazestream.core.zones import ELSEWHERE, Zone, zone_at
+
+OUTSIDE = "outside"
+"""Gaze beside the view, which is never moved onto the grid's edge."""
+
+
+def area_names(zones: tuple[Zone, ...], grid: tuple[int, int] | None) -> list[str]:
+    names = [zone.name for zone in zones]
+    if grid:
+        columns, rows = grid
+        names += [f"r{row + 1}c{column + 1}" for row in range(rows) for column in range(columns)]
+        names.append(OUTSIDE)
+    return names
+
+
+def outline(zone: Zone) -> Array:
+    """The corners of a zone that has a shape."""
+    if zone.rect:
+        left, top, right, bottom = zone.rect
+        return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return np.array(zone.polygon)
+
+
+def find_areas(
+    points: Array, zones: tuple[Zone, ...], grid: tuple[int, int] | None, grow: float, fov: Fov
+) -> Array:
+    """For each row of x and y, its index in `area_names`. Negative is lost, or in no area."""
+    points = np.ascontiguousarray(points, np.float64)
+    areas = np.where(np.isnan(points).any(axis=1), ELSEWHERE - 1, ELSEWHERE)
+    if zones:
+        areas = _zones_at(Rules(zones=zones).plan(fov), points)
+    if grow:
+        free = areas == ELSEWHERE
+        areas[free] = _nearest_zones(points[free] * fov, zones, grow, fov)
+    if grid:
+        free = areas == ELSEWHERE
+        inside = ((points[free] >= 0) & (points[free] <= 1)).all(axis=1)
+        cell = np.minimum((points[free].clip(0, 1) * grid).astype(int), np.subtract(grid, 1))
+        cells = np.where(inside, cell[:, 1] * grid[0] + cell[:, 0], grid[0] * grid[1])
+        areas[free] = len(zones) + cells
+    return areas
+
+
+@kernel
+def _zones_at(plans: Array, points: Array) -> Array:
+    found = np.empty(len(points), np.int64)
+    for i in range(len(points)):
+        # As precise as the zones' corners, so that a point on an edge is inside.
+        found[i] = zone_at(plans[0], np.float32(points[i, 0]), np.float32(points[i, 1]))
+    return found
+
+
+def _nearest_zones(degrees: Array, zones: tuple[Zone, ...], reach: float, fov: Fov) -> Array:
+    """Zones that grow at one pace until they meet give each point to the nearest of them."""
+    nearest, least = np.full(len(degrees), ELSEWHERE), np.full(len(degrees), reach)
+    for i, zone in enumerate(zones):
+        corners = outline(zone) * fov if zone.drawn else np.empty((0, 2))
+        for start, edge in zip(corners, np.roll(corners, -1, axis=0) - corners, strict=True):
+            along = ((degrees - start) @ edge / max(edge @ edge, 1e-12)).clip(0, 1)
+            distance = np.hypot(*(degrees - start - along[:, None] * edge).T)
+            closer = distance < least
+            nearest[closer], least[closer] = i, distance[closer]
+    return nearest

@@ -1,0 +1,234 @@
+"""Recordings as strings of symbols: step 1 of Geisler et al. (2020)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gazestream.analysis.areas import area_names, find_areas
+from gazestream.analysis.checked import Checked
+from gazestream.core.jit import Array
+from gazestream.core.samples import Fov, Samples
+from gazestream.core.scanpath import find_fixations
+from gazestream.core.stream import DEFAULT_FOV
+from gazestream.core.zones import MAX_ZONES, Zone
+from gazestream.errors import GazestreamError
+from gazestream.model.windows import steady
+from gazestream.recordings import Recording
+from gazestream.recordings.header import about
+
+RUN_S = 0.1
+MOST_REPEATS = 3
+MAX_SYMBOLS = 4096
+
+Cells = Annotated[int, Field(ge=1, le=32)]
+
+
+class Symbols(Checked):
+    """How gaze becomes symbols. Positions need zones, a grid or both; named zones need neither."""
+
+    zones: tuple[Zone, ...] = Field((), max_length=MAX_ZONES)
+    grid: tuple[Cells, Cells] | None = None
+    """Columns and rows. With zones, it takes what lies in none of them."""
+    grow: float = Field(0, ge=0, le=180)
+    """Degrees by which each zone grows, unless it meets another first."""
+    runs: bool = False
+    """A symbol for each 100 ms of a run of samples in one area, not for each fixation."""
+    duration: float | None = Field(None, ge=0.01, le=60)
+    """A fixation's symbol comes once for each this many seconds, from one to three times."""
+    saccade_sizes: tuple[Annotated[float, Field(gt=0, le=360)], ...] = Field((), max_length=15)
+    """Edges in degrees. With these or directions, each saccade has a symbol of its own."""
+    saccade_directions: int = Field(1, ge=1, le=32)
+
+    @property
+    def drawn(self) -> bool:
+        return any(zone.drawn for zone in self.zones)
+
+    @property
+    def saccades(self) -> list[str]:
+        kinds = (len(self.saccade_sizes) + 1) * self.saccade_directions
+        return [f"saccade {i + 1}" for i in range(kinds)] if kinds > 1 else []
+
+    def or_grid(self, cells: int) -> Self:
+        """With a square grid, if there are no areas yet."""
+        return self if self.grid or self.drawn else self.model_copy(update={"grid": (cells,) * 2})
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.grow and not self.drawn:
+            raise ValueError("grow needs zones with a rect or polygon; give them with --config")
+        if self.runs and (self.duration or self.saccades):
+            raise ValueError("runs has no fixations, so it takes no duration or saccade symbols")
+        if list(self.saccade_sizes) != sorted(set(self.saccade_sizes)):
+            raise ValueError("the saccade sizes must rise, such as 2,6")
+        return self
+
+
+@dataclass(frozen=True)
+class Scanpaths:
+    strings: list[Array]
+    """For each recording, indices into `alphabet`."""
+    alphabet: list[str]
+    points: list[Array]
+    """For each recording, the x and y of its fixations, if they were looked for."""
+    description: str
+    """For a paper's methods."""
+
+    def texts(self) -> list[str]:
+        """A character for each symbol, as string algorithms want it."""
+        return [string.astype("<u4").tobytes().decode("utf-32-le") for string in self.strings]
+
+    def spell(self, symbols: Sequence[int] | Array, between: str = " → ") -> str:
+        letters = all(len(name) == 1 for name in self.alphabet)
+        return ("" if letters else between).join(self.alphabet[i] for i in symbols)
+
+
+def fov_of(recording: Recording) -> Fov:
+    return recording.fov or DEFAULT_FOV
+
+
+def fixations_of(recording: Recording) -> Array:
+    with about(recording.name):
+        return find_fixations(recording.samples, fov_of(recording))
+
+
+def split_runs(symbols: Array) -> tuple[Array, Array]:
+    """Where each run of one symbol starts, and its length."""
+    starts = np.flatnonzero(np.r_[True, symbols[1:] != symbols[:-1]][: len(symbols)])
+    return starts, np.diff(starts, append=len(symbols))
+
+
+def collapse(symbols: Array) -> Array:
+    """AABCD becomes ABCD."""
+    return symbols[split_runs(symbols)[0]]
+
+
+def reduce_runs(symbols: Array, lengths: Array, factor: float) -> Array:
+    """Drop the runs shorter than `factor`, divide the others by it, and cut to three in a row."""
+    repeats = np.minimum(lengths / factor + 1e-6, MOST_REPEATS).astype(int) * (symbols >= 0)
+    string = np.repeat(symbols, repeats)
+    starts, lengths = split_runs(string)
+    return np.repeat(string[starts], np.minimum(lengths, MOST_REPEATS))
+
+
+def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths:
+    positions = [recording for recording in recordings if recording.samples.zone is None]
+    if positions and not (symbols.grid or symbols.drawn):
+        raise GazestreamError(f"{positions[0].name} has positions, which need zones or a grid")
+    if 0 < len(positions) < len(recordings) and not symbols.drawn:
+        raise GazestreamError(
+            f"{positions[0].name} has positions, but others name their zones; "
+            "draw those zones in a config, so that all share their symbols"
+        )
+    names = area_names(symbols.zones, symbols.grid) + symbols.saccades if positions else []
+    alphabet, strings, points = _Alphabet(names), [], []
+    for recording in recordings:
+        recording, fixations = steady(recording) if recording.timed else recording, np.empty((0, 4))
+        if recording.samples.zone is not None:
+            string = _named(recording, symbols, alphabet)
+        elif symbols.runs:
+            string = _runs(recording.samples, symbols, fov_of(recording))
+        else:
+            fixations = fixations_of(recording)
+            string = _fixations(fixations, symbols, fov_of(recording))
+        strings.append(string.astype(np.uint16))
+        points.append(fixations[:, 2:])
+    if not positions:  # in the order of their names, whatever the order of the recordings
+        ranks = np.argsort(np.argsort(names)).astype(np.uint16)
+        strings, names = [ranks[string] for string in strings], sorted(names)
+    timed = any(recording.timed for recording in recordings)
+    return Scanpaths(strings, names, points, _describe(symbols, bool(positions), timed))
+
+
+class _Alphabet:
+    """Gives each named zone a symbol. Letters keep their case; other names ignore it."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self.known = {name.casefold(): i for i, name in reversed(list(enumerate(names)))}
+
+    def symbol(self, name: str, letter: bool) -> int:
+        name = name.strip()
+        key = name.swapcase() if letter else name.casefold()
+        if key and key not in self.known:
+            if len(self.names) == MAX_SYMBOLS:
+                raise GazestreamError(f"the zones have over {MAX_SYMBOLS:,} names, the limit")
+            self.known[key] = len(self.names)
+            self.names.append(name)
+        return self.known.get(key, -1)
+
+
+def _named(recording: Recording, symbols: Symbols, alphabet: _Alphabet) -> Array:
+    """A symbol for each letter, or for each glance."""
+    assert recording.samples.zone is not None
+    if symbols.saccades or (not recording.timed and (symbols.runs or symbols.duration)):
+        lacks = "positions, which saccade symbols" if symbols.saccades else "times, which durations"
+        raise GazestreamError(f"{recording.name} has no {lacks} need")
+    names, t = recording.samples.zone.tolist(), recording.samples.t
+    codes = {name: alphabet.symbol(name, not recording.timed) for name in dict.fromkeys(names)}
+    string = np.fromiter(map(codes.__getitem__, names), np.int16, len(names))
+    if not recording.timed:
+        return string[string >= 0]
+    starts = split_runs(string)[0]
+    glances, seconds = string[starts], np.diff(t[starts], append=t[-1:]).clip(0)
+    if symbols.runs:
+        return reduce_runs(glances, seconds, RUN_S)
+    return np.repeat(glances, _repeats(glances, seconds, symbols))
+
+
+def _runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
+    points = np.column_stack((samples.x, samples.y))  # type: ignore[arg-type]
+    areas = find_areas(points, symbols.zones, symbols.grid, symbols.grow, fov)
+    steps = np.diff(samples.t)
+    # The mean, as a tracker may stamp its samples in bursts. A hole ends a run, as loss does.
+    usual = steps[steps <= max(RUN_S, 2.5 * np.median(steps))] if len(steps) else steps
+    interval = usual.mean() if usual.sum() > 0 else RUN_S
+    areas = np.insert(areas, np.flatnonzero(steps > max(RUN_S, 2.5 * interval)) + 1, -1)
+    starts, lengths = split_runs(areas)
+    return reduce_runs(areas[starts], lengths, max(int(RUN_S / interval + 0.55), 1))
+
+
+def _fixations(fixations: Array, symbols: Symbols, fov: Fov) -> Array:
+    areas = find_areas(fixations[:, 2:], symbols.zones, symbols.grid, symbols.grow, fov)
+    fixations, areas = fixations[areas >= 0], areas[areas >= 0]
+    repeats = _repeats(areas, fixations[:, 1] - fixations[:, 0], symbols)
+    string = np.repeat(areas, repeats)
+    if not symbols.saccades:
+        return string
+    dx, dy = (np.diff(fixations[:, 2:], axis=0) * fov).T
+    sectors = symbols.saccade_directions
+    direction = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * sectors).astype(int) % sectors
+    kinds = np.searchsorted(symbols.saccade_sizes, np.hypot(dx, dy)) * sectors + direction
+    first = len(area_names(symbols.zones, symbols.grid))
+    return np.insert(string, np.cumsum(repeats)[:-1], first + kinds)
+
+
+def _repeats(areas: Array, seconds: Array, symbols: Symbols) -> Array:
+    times = seconds / (symbols.duration or np.inf) + 1e-6
+    return times.clip(1, MOST_REPEATS).astype(int) * (areas >= 0)
+
+
+def _describe(symbols: Symbols, positions: bool, timed: bool) -> str:
+    unit = "glance" if timed and not positions else "fixation"
+    areas = [] if positions else ["its zone"]
+    if positions and symbols.drawn:
+        grown = f", grown by up to {symbols.grow:g}°" if symbols.grow else ""
+        areas.append(f"its zone (of {sum(zone.drawn for zone in symbols.zones)}{grown})")
+    if positions and symbols.grid:
+        areas.append("its cell in a {}×{} grid".format(*symbols.grid))
+    text = f"Each {'sample' if symbols.runs else unit} was coded by {', or else '.join(areas)}."
+    if positions and not symbols.grid:
+        text += " Gaze in no zone was left out."
+    if symbols.runs:
+        text += " A run of one symbol was reduced to one for each full 100 ms, and at most three."
+    if symbols.duration:
+        text += f" Its symbol came once for each {symbols.duration:g} s, from one to three times."
+    if symbols.saccades:
+        sizes = ", ".join(f"{size:g}°" for size in symbols.saccade_sizes) or "none"
+        text += (
+            f" Each saccade was coded by size (edges: {sizes}) and direction "
+            f"(sectors: {symbols.saccade_directions})."
+        )
+    return text

@@ -1,0 +1,124 @@
+"""`gazestream compare`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from gazestream.cli import scanpath_options as shared
+from gazestream.cli.options import ColumnsOption, FovOption, ScreenOption, SetupOption
+from gazestream.cli.output import progress_bar
+from gazestream.cli.scanpath_options import given, option
+from gazestream.errors import GazestreamError
+
+if TYPE_CHECKING:
+    from gazestream.analysis.comparison import Comparison
+
+
+def _test(name: str, metavar: str | None, text: str) -> Any:
+    return option(name, metavar, text, "Test")
+
+
+def _finding(name: str, metavar: str, text: str) -> Any:
+    return option(name, metavar, text, "Zones from the data")
+
+
+def compare(
+    datasets: shared.Datasets,
+    groups: Annotated[
+        tuple[str, str] | None, option("--groups", "A B", "Two labels. Default: every pair.")
+    ] = None,
+    as_json: Annotated[bool, option("--json", None, "Print all figures as JSON.")] = False,
+    report: shared.Report = None,
+    figures: shared.Figures = None,
+    words: Annotated[
+        str | None, _test("--words", "KIND", "scanpath (default), or engine, which needs no zones.")
+    ] = None,
+    lengths: Annotated[str | None, _test("--lengths", "N-M", "Values of n. Default: 2-5.")] = None,
+    order_free: Annotated[bool, _test("--order-free", None, "Count ABC as CBA.")] = False,
+    keep_repeats: Annotated[bool, _test("--keep-repeats", None, "Leave AAB as it is.")] = False,
+    shuffles: Annotated[int | None, _test("--shuffles", "N", "Default: 10000.")] = None,
+    seed: Annotated[int | None, _test("--seed", "N", "Default: 0.")] = None,
+    smoothing: Annotated[
+        str | None, _test("--smoothing", "KIND", "Of odds ratios: auto (default), possible or own.")
+    ] = None,
+    min_length: Annotated[
+        int | None, _test("--min-length", "N", "The shortest scanpath for eMINE. Default: 8.")
+    ] = None,
+    config: shared.Zones = None,
+    grid: shared.Grid = None,
+    grow: shared.Grow = None,
+    runs: shared.Runs = False,
+    duration: shared.Duration = None,
+    saccade_sizes: shared.Sizes = None,
+    saccade_directions: shared.Directions = None,
+    find_zones: Annotated[
+        Path | None, _finding("--find-zones", "F.toml", "Use DBSCAN's zones, and save them here.")
+    ] = None,
+    radius: Annotated[float | None, _finding("--radius", "DEG", "Default: 1.")] = None,
+    min_fixations: Annotated[
+        int | None, _finding("--min-fixations", "N", "Within the radius. Default: 1% of all.")
+    ] = None,
+    fov: FovOption = None,
+    screen: ScreenOption = None,
+    columns: ColumnsOption = None,
+    setup: SetupOption = None,
+) -> None:
+    """Test whether two groups look differently, and where. Gaze without zones gets a 3x3 grid."""
+    from gazestream.analysis.comparison import CompareSettings
+    from gazestream.analysis.groups import compare_pairs
+    from gazestream.recordings import read_dataset
+    from gazestream.recordings.header import about
+
+    options, zones = shared.read_config(config, fov, screen, columns, setup)
+    recordings, origin = read_dataset(*datasets, options=options), ""
+    finding = given(radius=radius, min_fixations=min_fixations)
+    if finding and not find_zones:
+        raise GazestreamError("--radius and --min-fixations are for --find-zones")
+    if find_zones:
+        from gazestream.analysis import clusters
+
+        with about(datasets[0]):
+            zones, origin = clusters.find_zones(recordings, **finding)
+        clusters.save_zones(zones, find_zones)
+    symbols = shared.parse_symbols(
+        zones, grid, grow, runs, duration, saccade_sizes, saccade_directions
+    )
+    settings = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles)
+    settings |= given(seed=seed, smoothing=smoothing, min_length=min_length)
+    settings |= {"order_free": order_free, "collapse": not keep_repeats}
+    CompareSettings(**settings)  # a bad option is no fault of the data set
+    with about(datasets[0]), progress_bar("Permuting") as progress:
+        results = compare_pairs(recordings, groups, symbols, progress=progress, **settings)
+    if as_json:
+        pairs = [result.to_dict() for result in results]
+        names = list(dict.fromkeys(name for result in results for name in result.groups))
+        print(json.dumps(pairs[0] if len(pairs) == 1 else {"groups": names, "pairs": pairs}))
+    else:
+        _show(results)
+    if report or figures:
+        from gazestream.analysis.compare_report import compare_report
+
+        shared.save_page(compare_report(results, origin), report, figures)
+
+
+def _show(results: "list[Comparison]") -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from gazestream.analysis import compare_text as text
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 160
+    tables = [text.pairs_table(results)]
+    if len(results) == 1:
+        console.print(text.verdict(results[0]), *results[0].notes, sep="\n", soft_wrap=True)
+        tables = [
+            make(results[0]) for make in (text.tests_table, text.odds_table, text.groups_table)
+        ]
+    for header, rows, caption in tables:
+        others = (Column(name, justify="right", overflow="fold") for name in header[1:])
+        table = Table(Column(header[0], overflow="fold"), *others, box=SIMPLE_HEAD, show_edge=False)
+        for row in rows:
+            table.add_row(*row)
+        console.print(f"\n{caption}", table)
