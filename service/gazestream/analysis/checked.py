@@ -17,5 +17,6 @@ class Checked(Frozen):
             cause = first["msg"].removeprefix("Value error, ")
             if first["loc"]:
                 name = str(first["loc"][0]).replace("_", " ")
+                name = type(self).__name__.lower() if name == "name" else name
                 cause = f"{name} is {first['input']!r:.60}: {cause[0].lower()}{cause[1:]}"
             raise GazestreamError(cause) from None

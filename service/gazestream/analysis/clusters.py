@@ -65,7 +65,7 @@ def find_zones(
     return FoundZones(
         tuple(Zone(name=name, polygon=shapes[name].round(5).tolist()) for name in names),
         f"The zones were convex outlines of the clusters that DBSCAN found among all "
-        f"{len(points):,} fixations, without regard to labels (radius {radius:g}°, at least {least}).",
+        f"{len(points):,} fixations, blind to the labels (radius {radius:g}°, at least {least}).",
     )
 
 

@@ -1,29 +1,28 @@
 """`gazestream compare`"""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
+from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
-from gazestream.cli.options import ColumnsOption, FovOption, ScreenOption, SetupOption
-from gazestream.cli.output import progress_bar
+from gazestream.cli.output import progress_bar, writable
 from gazestream.cli.scanpath_options import given, option
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
     from gazestream.analysis.comparison import Comparison
+    from gazestream.analysis.scanpaths import Symbols
 
 
-def _test(name: str, metavar: str | None, text: str) -> Any:
-    return option(name, metavar, text, "Test")
+_test, _finding = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))
 
 
-def _finding(name: str, metavar: str, text: str) -> Any:
-    return option(name, metavar, text, "Zones from the data")
-
-
+@shared.including(symbols=shared.symbol_options)
 def compare(
-    datasets: shared.Datasets,
+    datasets: o.Datasets,
     groups: Annotated[
         tuple[str, str] | None, option("--groups", "A B", "Two labels. Default: every pair.")
     ] = None,
@@ -44,13 +43,6 @@ def compare(
     min_length: Annotated[
         int | None, _test("--min-length", "N", "The shortest scanpath for eMINE. Default: 8.")
     ] = None,
-    config: shared.Zones = None,
-    grid: shared.Grid = None,
-    grow: shared.Grow = None,
-    runs: shared.Runs = False,
-    duration: shared.Duration = None,
-    saccade_sizes: shared.Sizes = None,
-    saccade_directions: shared.Directions = None,
     find_zones: Annotated[
         Path | None, _finding("--find-zones", "F.toml", "Use DBSCAN's zones, and save them here.")
     ] = None,
@@ -58,37 +50,41 @@ def compare(
     min_fixations: Annotated[
         int | None, _finding("--min-fixations", "N", "Within the radius. Default: 1% of all.")
     ] = None,
-    fov: FovOption = None,
-    screen: ScreenOption = None,
-    columns: ColumnsOption = None,
-    setup: SetupOption = None,
+    config: o.ConfigOption = None,
+    fov: o.FovOption = None,
+    screen: o.ScreenOption = None,
+    columns: o.ColumnsOption = None,
+    setup: o.SetupOption = None,
+    *,
+    symbols: "Callable[..., Symbols]",
 ) -> None:
     """Test whether two groups look differently, and where. Gaze without zones gets a 3x3 grid."""
     from gazestream.analysis.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
     from gazestream.recordings import read_dataset
     from gazestream.recordings.header import about
+    from gazestream.settings import load_settings
 
-    options, zones = shared.read_config(config, fov, screen, columns, setup)
-    recordings, origin = read_dataset(*datasets, options=options), ""
+    settings = load_settings(config, fov=fov, setup=setup)
+    asked = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles, seed=seed)
+    asked |= given(smoothing=smoothing, min_length=min_length, order_free=order_free)
+    asked = dict(CompareSettings(collapse=not keep_repeats, **asked))
     finding = given(radius=radius, min_fixations=min_fixations)
     if finding and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
+    for path in filter(None, (report, find_zones)):
+        writable(path)
+    recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
+    zones, origin = settings.zones, ""
     if find_zones:
         from gazestream.analysis import clusters
 
         with about(datasets[0]):
             zones, origin = clusters.find_zones(recordings, **finding)
         clusters.save_zones(zones, find_zones)
-    symbols = shared.parse_symbols(
-        zones, grid, grow, runs, duration, saccade_sizes, saccade_directions
-    )
-    settings = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles)
-    settings |= given(seed=seed, smoothing=smoothing, min_length=min_length)
-    settings |= {"order_free": order_free, "collapse": not keep_repeats}
-    CompareSettings(**settings)  # a bad option is no fault of the data set
+    coding = symbols(zones)
     with about(datasets[0]), progress_bar("Permuting") as progress:
-        results = compare_pairs(recordings, groups, symbols, progress=progress, **settings)
+        results = compare_pairs(recordings, groups, coding, progress=progress, **asked)
     if as_json:
         pairs = [result.to_dict() for result in results]
         names = list(dict.fromkeys(name for result in results for name in result.groups))

@@ -1,62 +1,76 @@
-"""The options that `similarity`, `compare` and `evaluate` share: how gaze becomes symbols."""
+"""The options that `similarity`, `compare` and `evaluate` share, in groups."""
 
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gazestream.cli.options import parse_fov, parse_screen, parse_setup
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
+    from gazestream.analysis.classifiers import Classifier
     from gazestream.analysis.methods import Method
     from gazestream.analysis.page import Page
     from gazestream.analysis.scanpaths import Symbols
     from gazestream.core.zones import Zone
-    from gazestream.recordings import ReadOptions
+
+Command = Callable[..., Any]
+
+METHODS = "signature, minhash, subsmatch, jaccard, needleman-wunsch or levenshtein."
+READINGS = "Of minhash: pair (default), shares, global or cosine."
 
 
 def option(name: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
     return typer.Option(name, metavar=metavar, help=text, show_default=False, rich_help_panel=panel)
 
 
-def _symbols(name: str, metavar: str | None, text: str) -> Any:
-    return option(name, metavar, text, "Symbols")
+_symbols, _words, _method = (partial(option, panel=p) for p in ("Symbols", "Words", "Method"))
 
-
-Datasets = Annotated[
-    list[Path],
-    typer.Argument(metavar="DATASET...", help="Folders with a manifest, or tables."),
-]
 Report = Annotated[Path | None, option("--report", "F.html", "Write a self-contained report.")]
 Figures = Annotated[Path | None, option("--figures", "FOLDER", "Save the report's figures as SVG.")]
-Zones = Annotated[str | None, _symbols("--config", "F", "A config whose zones are the symbols.")]
-Grid = Annotated[
-    str | None,
-    _symbols("--grid", "CxR", "Columns and rows, such as 7x7. It lies behind any zones."),
-]
-Grow = Annotated[
-    float | None, _symbols("--grow", "DEG", "Grow the zones this far, or until they meet.")
-]
-Runs = Annotated[
-    bool, _symbols("--runs", None, "Reduce runs of samples by 100 ms, in place of fixations.")
-]
-Duration = Annotated[
-    float | None, _symbols("--duration", "S", "Repeat a symbol for each S seconds, up to 3 times.")
-]
-Sizes = Annotated[
-    str | None, _symbols("--saccade-sizes", "DEG,...", "Add saccade symbols, cut at these sizes.")
-]
-Directions = Annotated[
-    int | None, _symbols("--saccade-directions", "N", "Add saccade symbols, for N directions.")
-]
+
+
+def including(**groups: Command) -> Callable[[Command], Command]:
+    """Give a command the keyword-only parameters of these functions as its own options.
+
+    Under each name, the command gets that function with the user's values filled in.
+    """
+
+    def decorate(command: Command) -> Command:
+        own = inspect.signature(command)
+        added = {
+            name: [
+                p for p in inspect.signature(group).parameters.values() if p.kind is p.KEYWORD_ONLY
+            ]
+            for name, group in groups.items()
+        }
+
+        @wraps(command)
+        def run(*arguments: Any, **values: Any) -> Any:
+            filled = {
+                name: partial(group, **{p.name: values.pop(p.name) for p in added[name]})
+                for name, group in groups.items()
+            }
+            return command(*arguments, **values, **filled)
+
+        every = [p for p in own.parameters.values() if p.name not in groups]
+        every += [p for parameters in added.values() for p in parameters]
+        run.__signature__ = own.replace(parameters=every)  # type: ignore[attr-defined]
+        run.__annotations__ = {
+            p.name: p.annotation for p in every if p.kind is not p.POSITIONAL_ONLY
+        }
+        return run
+
+    return decorate
 
 
 def given(**values: Any) -> dict[str, Any]:
     """The options that were set, so that the defaults stand in one place."""
-    return {key: value for key, value in values.items() if value is not None}
+    return {key: value for key, value in values.items() if value is not None and value is not False}
 
 
 def parse_list(text: str | None) -> list[str] | None:
@@ -65,18 +79,33 @@ def parse_list(text: str | None) -> list[str] | None:
 
 def parse_lengths(text: str | None) -> Sequence[object] | None:
     if span := re.fullmatch(r"\s*(\d)\s*[-–]\s*(\d)\s*", text or ""):
-        return tuple(range(int(span[1]), int(span[2]) + 1))
+        low, high = sorted(map(int, span.groups()))
+        return range(low, high + 1)
     return parse_list(text)
 
 
-def parse_symbols(
+def symbol_options(
     zones: "tuple[Zone, ...]",
-    grid: str | None = None,
-    grow: float | None = None,
-    runs: bool = False,
-    duration: float | None = None,
-    sizes: str | None = None,
-    directions: int | None = None,
+    /,
+    *,
+    grid: Annotated[
+        str | None, _symbols("--grid", "CxR", "Such as 7x7. It lies behind the config's zones.")
+    ] = None,
+    grow: Annotated[
+        float | None, _symbols("--grow", "DEG", "Grow the zones this far, or until they meet.")
+    ] = None,
+    runs: Annotated[
+        bool, _symbols("--runs", None, "Reduce runs of samples, in place of finding fixations.")
+    ] = False,
+    duration: Annotated[
+        float | None, _symbols("--duration", "S", "A symbol for each S seconds, up to three.")
+    ] = None,
+    sizes: Annotated[
+        str | None, _symbols("--saccade-sizes", "DEG,...", "Add saccade symbols, cut at these.")
+    ] = None,
+    directions: Annotated[
+        int | None, _symbols("--saccade-directions", "N", "Add saccade symbols for N directions.")
+    ] = None,
 ) -> "Symbols":
     from gazestream.analysis.scanpaths import Symbols
 
@@ -85,41 +114,61 @@ def parse_symbols(
         raise GazestreamError(f"--grid is {grid!r}; expected columns x rows, such as 7x7")
     return Symbols(
         zones=zones,
-        runs=runs,
-        **given(grid=cells and cells.groups(cells[1]), grow=grow, duration=duration),
+        **given(grid=cells and cells.groups(cells[1]), grow=grow, runs=runs, duration=duration),
         **given(saccade_sizes=parse_list(sizes), saccade_directions=directions),
     )
 
 
-def parse_method(
-    name: str, symbols: "Symbols", words: str | None, spelling: dict[str, Any], **settings: Any
+@including(symbols=symbol_options)
+def method_options(
+    zones: "tuple[Zone, ...]",
+    /,
+    *,
+    symbols: "Callable[..., Symbols]",
+    method: Annotated[str | None, _method("--method", "M", METHODS)] = None,
+    hashes: Annotated[
+        int | None, _method("--hashes", "N", "Of minhash (default: 256), or a signature's slots.")
+    ] = None,
+    thresholds: Annotated[
+        int | None, _method("--thresholds", "N", "Of minhash. Default: 16.")
+    ] = None,
+    weight: Annotated[float | None, _method("--weight", "W", "Of minhash. Default: 1.2.")] = None,
+    reading: Annotated[str | None, _method("--reading", "R", READINGS)] = None,
+    scores: Annotated[
+        str | None, _method("--scores", "M,X,G", "Match, mismatch and gap. Default: 1,-1,-1.")
+    ] = None,
+    seed: Annotated[int | None, _method("--seed", "N", "Of the hashes. Default: 1.")] = None,
+    words: Annotated[str | None, _words("--words", "KIND", "scanpath or engine.")] = None,
+    lengths: Annotated[str | None, _words("--lengths", "N-M", "Default: 2-3.")] = None,
+    gaps: Annotated[int | None, _words("--gaps", "N", "Inside a word. Default: 1.")] = None,
+    reverse: Annotated[bool, _words("--reverse", None, "Also read backwards.")] = False,
 ) -> "Method":
     from gazestream.analysis.methods import Method
     from gazestream.analysis.words import Words
 
+    spelling = given(lengths=parse_lengths(lengths), gaps=gaps, reverse=reverse)
     if words not in (None, "scanpath", "engine"):
         raise GazestreamError(f"--words is {words!r}; use scanpath or engine")
     if words == "engine" and spelling:
         raise GazestreamError("the engine's words have their own lengths, gaps and direction")
-    chosen = Words(**spelling) if words == "scanpath" or spelling else words
-    return Method(name=name.lower().replace("_", "-"), symbols=symbols, words=chosen, **settings)
+    return Method(
+        symbols=symbols(zones),
+        words=Words(**spelling) if words == "scanpath" or spelling else words,
+        **given(name=method and method.lower().replace("_", "-"), scores=parse_list(scores)),
+        **given(hashes=hashes, thresholds=thresholds, weight=weight, reading=reading, seed=seed),
+    )
 
 
-def read_config(
-    config: str | None,
-    fov: str | None,
-    screen: str | None,
-    columns: str | None,
-    setup: str | None,
-) -> "tuple[ReadOptions, tuple[Zone, ...]]":
-    from gazestream.core.samples import Fov
-    from gazestream.recordings import ReadOptions
-    from gazestream.settings import load_settings
+def classifier_options(
+    *,
+    classifier: Annotated[
+        str | None, _method("--classifier", "C", "knn-rows (default), knn, svm or tree.")
+    ] = None,
+    neighbours: Annotated[int | None, _method("--neighbours", "K", "Of kNN. Default: 4.")] = None,
+) -> "Classifier":
+    from gazestream.analysis.classifiers import Classifier
 
-    settings = load_settings(config, fov=parse_fov(fov), setup=parse_setup(setup))
-    view = Fov(*settings.fov) if settings.fov else None
-    options = ReadOptions(view, parse_screen(screen), settings.setup, columns, settings.profiles)
-    return options, settings.zones
+    return Classifier(**given(name=classifier and classifier.lower(), k=neighbours))
 
 
 def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:

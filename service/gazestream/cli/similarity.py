@@ -3,35 +3,27 @@
 import csv
 import io
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
+from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
-from gazestream.cli.options import ColumnsOption, FovOption, ScreenOption, SetupOption
-from gazestream.cli.output import progress_bar
-from gazestream.cli.scanpath_options import given, option
+from gazestream.cli.output import progress_bar, writable
+from gazestream.cli.scanpath_options import option
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
+    from gazestream.analysis.classifiers import Classifier
+    from gazestream.analysis.methods import Method
     from gazestream.analysis.similarities import Neighbour
     from gazestream.recordings import ReadOptions, Recording
 
-METHODS = "signature (default), minhash, subsmatch, jaccard, needleman-wunsch or levenshtein"
-CLASSIFIERS = "knn-rows (default), knn, svm or tree"
 
-
-def _words(name: str, metavar: str | None, text: str) -> Any:
-    return option(name, metavar, text, "Words")
-
-
-def _method(name: str, metavar: str, text: str) -> Any:
-    return option(name, metavar, text, "Method")
-
-
+@shared.including(method=shared.method_options, classifier=shared.classifier_options)
 def similarity(
-    datasets: shared.Datasets,
-    method: Annotated[str, _method("--method", "M", f"{METHODS}.")] = "signature",
+    datasets: o.Datasets,
     output: Annotated[
         Path | None, option("--output", "F.csv", "Write here, not to stdout.")
     ] = None,
@@ -42,62 +34,34 @@ def similarity(
     window: Annotated[float | None, option("--window", "S", "Cut recordings into windows.")] = None,
     report: shared.Report = None,
     figures: shared.Figures = None,
-    classifier: Annotated[
-        str | None, option("--classifier", "C", f"For the report: {CLASSIFIERS}.")
-    ] = None,
-    neighbours: Annotated[int | None, option("--neighbours", "K", "Of kNN. Default: 4.")] = None,
-    hashes: Annotated[
-        int | None, _method("--hashes", "N", "Of minhash (default: 256), or a signature's slots.")
-    ] = None,
-    thresholds: Annotated[int | None, _method("--thresholds", "N", "Default: 16.")] = None,
-    weight: Annotated[float | None, _method("--weight", "W", "By length. Default: 1.2.")] = None,
-    reading: Annotated[
-        str | None, _method("--reading", "R", "Of minhash: pair (default), shares, global, cosine.")
-    ] = None,
     confidence: Annotated[
-        Path | None, _method("--confidence", "F.csv", "Write minhash's confidence of each pair.")
+        Path | None, option("--confidence", "F.csv", "Write minhash's confidence of each pair.")
     ] = None,
-    scores: Annotated[
-        str | None, _method("--scores", "M,X,G", "Match, mismatch and gap. Default: 1,-1,-1.")
-    ] = None,
-    seed: Annotated[int | None, _method("--seed", "N", "Default: 1.")] = None,
-    words: Annotated[str | None, _words("--words", "KIND", "scanpath or engine.")] = None,
-    lengths: Annotated[str | None, _words("--lengths", "N-M", "Default: 2-3.")] = None,
-    gaps: Annotated[int | None, _words("--gaps", "N", "Inside a word. Default: 1.")] = None,
-    reverse: Annotated[bool, _words("--reverse", None, "Also read backwards.")] = False,
-    config: shared.Zones = None,
-    grid: shared.Grid = None,
-    grow: shared.Grow = None,
-    runs: shared.Runs = False,
-    duration: shared.Duration = None,
-    saccade_sizes: shared.Sizes = None,
-    saccade_directions: shared.Directions = None,
-    fov: FovOption = None,
-    screen: ScreenOption = None,
-    columns: ColumnsOption = None,
-    setup: SetupOption = None,
+    config: o.ConfigOption = None,
+    fov: o.FovOption = None,
+    screen: o.ScreenOption = None,
+    columns: o.ColumnsOption = None,
+    setup: o.SetupOption = None,
+    *,
+    method: "Callable[..., Method]",
+    classifier: "Callable[[], Classifier]",
 ) -> None:
-    """Print how alike each pair of scanpaths is, from 0 to 1, as CSV."""
+    """Print how alike each pair of scanpaths is, from 0 to 1, as CSV. The default is signature."""
     from gazestream.analysis import similarities
-    from gazestream.analysis.classifiers import Classifier
     from gazestream.analysis.files import writing
     from gazestream.recordings import read_dataset
     from gazestream.recordings.header import about
+    from gazestream.settings import load_settings
 
-    if confidence and method.lower() != "minhash":
+    settings = load_settings(config, fov=fov, setup=setup)
+    options, chosen = o.options_of(settings, screen, columns), method(settings.zones)
+    judge = classifier()
+    if confidence and chosen.name != "minhash":
         raise GazestreamError("--confidence is for --method minhash")
     if nearest and (report or figures or confidence):
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
-    judge = Classifier(**given(name=classifier and classifier.lower(), k=neighbours))
-    options, zones = shared.read_config(config, fov, screen, columns, setup)
-    chosen = shared.parse_method(
-        method,
-        shared.parse_symbols(zones, grid, grow, runs, duration, saccade_sizes, saccade_directions),
-        words,
-        given(lengths=shared.parse_lengths(lengths), gaps=gaps, reverse=reverse or None),
-        **given(hashes=hashes, thresholds=thresholds, weight=weight, reading=reading, seed=seed),
-        **given(scores=shared.parse_list(scores)),
-    )
+    for path in filter(None, (output, report, confidence)):
+        writable(path)
     recordings = read_dataset(*datasets, options=options)
     if window is not None:
         with about(datasets[0]):
