@@ -111,7 +111,7 @@ def test_flicker_is_one_steady_unknown(seen, lost):
     assert states(attention(positions(CAR, flicker))) == ["unknown"]
 
 
-@pytest.mark.parametrize("silence", [3, 20, 100])
+@pytest.mark.parametrize("silence", [3, 20, 200])
 def test_a_camera_that_falls_silent_is_unknown_but_a_lone_name_holds(silence):
     def around_silence(rate):
         return joined([named([(ROAD, 5)], rate, origin) for origin in (0, 5 + silence)])

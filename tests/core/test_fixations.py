@@ -30,15 +30,15 @@ def _drive(states, t, x, y, origin, last, rows):
             row.start, row.end, row.x, row.y = state.start, state.end, state.x, state.y
             row.cut_short, row.reported = state.cut_short, t[at]
             count += 1
-    return count, precision(state)
+    return count
 
 
 def drive(t, x, y, state=None, origin=0.0, last=True):
     """The fixations and the precision. `last` closes the stream."""
     state = np.zeros(1, DETECTOR) if state is None else state
     rows = np.zeros(len(t) + 1, FOUND)
-    count, rms = _drive(state, t, x, y, origin, int(last), rows)
-    return rows[:count], rms
+    count = _drive(state, t, x, y, origin, int(last), rows)
+    return rows[:count], precision(state[0])
 
 
 def gaze(hz, *parts, noise=0.0, lost=0.0):

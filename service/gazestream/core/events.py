@@ -14,7 +14,7 @@ ROWS = 1024
 ROWS_A_SAMPLE = 512
 """The most that one sample may emit. The engine hands rows back before it has less room."""
 
-PREDICTION, FIXATION, CLOCK, HEALTH, ATTENTION, COMMAND, PROGRESS = range(7)
+PREDICTION, FIXATION, FAULT, ATTENTION, COMMAND, PROGRESS = range(6)
 
 EVENTS = record(("count", "i8"), ("rows", "f8", (ROWS, FIELDS + MAX_CLASSES)))
 

@@ -116,10 +116,9 @@ def close(state: Record) -> bool:
     return True
 
 
-@step
 def precision(state: Record) -> float:
     """RMS degrees from sample to sample within fixations; 0 until known."""
-    return math.sqrt(state.noise.square)
+    return math.sqrt(state["noise"]["square"])
 
 
 @step

@@ -7,11 +7,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from gazestream.core.samples import Array as Array
 
 Record: TypeAlias = Any
 """One element of a structured array: plain bytes that a kernel changes in place."""
-
-Array: TypeAlias = np.ndarray[Any, Any]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,3 +40,15 @@ def kernel(function: F) -> F:
 def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     """The layout of a step's state. All zeros is always the fresh state."""
     return np.dtype(list(fields), align=True)
+
+
+def _clear(context: Any, state: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cgutils.memset(builder, arguments[0], cgutils.intp_t(state.size), 0)
+        return context.get_dummy_value()
+
+    return numba.void(state), write
+
+
+clear: Callable[[Record], None] = intrinsic(_clear)
+"""In a step, put a record back to its fresh state."""

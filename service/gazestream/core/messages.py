@@ -1,7 +1,11 @@
 """What the engine says about a stream. Each is published as JSON under its `type`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
+
+from pydantic import TypeAdapter
 
 Reason = Literal["warming_up", "tracking_lost", "unsure", "unfamiliar"]
 AttentionState = Literal["attentive", "distracted", "unknown"]
@@ -19,6 +23,33 @@ class Prediction:
     probabilities: dict[str, float]
     reason: Reason | None
     type: Literal["prediction"] = "prediction"
+
+
+@dataclass(slots=True)
+class Word:
+    """A pattern of gaze in plain terms, how often it came lately, and its weight for the label."""
+
+    text: str
+    count: int
+    weight: float
+
+
+@dataclass(slots=True)
+class Example:
+    """A moment of the training data that is like the present one."""
+
+    recording: str
+    t: float
+    label: str
+    similarity: float
+
+
+@dataclass(slots=True, kw_only=True)
+class ExplainedPrediction(Prediction):
+    """A prediction with what speaks for its most probable class."""
+
+    words: list[Word]
+    nearest: list[Example]
 
 
 @dataclass(slots=True)
@@ -80,6 +111,29 @@ class Dwell:
 
 
 @dataclass(slots=True)
+class Health:
+    """The quality of the signal over the last few seconds, and what was dropped since the start."""
+
+    stream: str
+    t: float
+    rate_hz: float
+    lost: float
+    """The share of time without gaze, from 0 to 1."""
+    precision_deg: float | None
+    samples: int
+    late: int
+    duplicates: int
+    dropped: int = 0
+    """Messages that the service had no time for."""
+    type: Literal["health"] = "health"
+
+    def __str__(self) -> str:
+        precision = f"precision {self.precision_deg}°, " if self.precision_deg else ""
+        counts = f"{self.late} late, {self.duplicates} duplicate, {self.dropped} dropped"
+        return f"{self.rate_hz:g} Hz, {self.lost:.0%} lost, {precision}{counts}"
+
+
+@dataclass(slots=True)
 class Error:
     """A refused message, or a fault of the stream."""
 
@@ -87,3 +141,17 @@ class Error:
     t: float | None
     message: str
     type: Literal["error"] = "error"
+
+
+Message = Prediction | Fixation | Attention | Event | Dwell | Health | Error
+
+
+@cache
+def _writer(kind: type) -> Callable[[Message], bytes]:
+    return TypeAdapter(kind).serializer.to_json
+
+
+def to_json(message: Message) -> bytes:
+    """Strict JSON: a number that is not finite becomes null."""
+    kind: type = type(message)
+    return _writer(kind)(message)

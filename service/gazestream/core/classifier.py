@@ -1,0 +1,73 @@
+"""Steps 3 to 8 in a row: from clean samples to the running decision."""
+
+import math
+
+from gazestream.core.channels import MAX_REACH
+from gazestream.core.decision import DECISION, JUDGE, weigh
+from gazestream.core.dictionary import DICTIONARY, add_word, end_beat
+from gazestream.core.frames import FRAME_RATE, FRAMES
+from gazestream.core.jit import Array, Record, record, step
+from gazestream.core.tracks import (
+    BEAT,
+    BEAT_RATE,
+    GLANCE,
+    RADII,
+    TRACK,
+    TRACKS,
+    ZONE,
+    add_point,
+    follow_fixations,
+    follow_glances,
+)
+from gazestream.core.words import SPELLING, SYMBOLS, symbol_of, word_code
+
+MODEL = record(
+    ("span", "i8"),  # in beats
+    ("seed", "i8"),
+    ("by_zone", "?"),
+    ("judge", JUDGE),
+    ("spelling", SPELLING),
+)
+"""A packed model, less its table. Streams share it."""
+
+CLASSIFIER = record(
+    ("frames", FRAMES),
+    ("zone", "i8"),  # the symbol that holds, negative for loss
+    ("decision", DECISION),
+    ("tracks", TRACK, len(TRACKS)),
+    SYMBOLS,
+    ("dictionary", DICTIONARY),
+)
+
+
+@step
+def take_frame(
+    state: Record, model: Record, ring: Array, table: Array, width: float, height: float
+) -> None:
+    """Spell the points that the last frame completed, and count their words."""
+    frames, spelling = state.frames, model.spelling
+    on_beat = frames.count % (FRAME_RATE // BEAT_RATE) == 0
+    for index in range(len(TRACKS) if on_beat else len(RADII)):
+        track = state.tracks[index]
+        if index == BEAT:
+            add_point(track, frames.x, frames.y, width, height)
+            track.values[ZONE] = state.zone if state.zone >= 0 else math.nan
+        elif index == GLANCE:
+            if not follow_glances(track, state.zone):
+                continue
+        elif not follow_fixations(
+            track, frames.count, frames.x, frames.y, RADII[index], width, height
+        ):
+            continue
+        for c in range(spelling.first[index], spelling.first[index + 1]):
+            channel, symbols = spelling.channels[c], state.symbols[c]
+            symbols[track.count % MAX_REACH] = symbol_of(channel, track.values) + 1
+            for p in range(channel.pattern_count):
+                word = channel.patterns[p]
+                code = word_code(symbols, track.count, word.agos, word.length, channel.alphabet)
+                if code >= 0:
+                    add_word(state.dictionary, ring, word.base + code, model.seed, table)
+    if on_beat:
+        end_beat(state.dictionary, ring, model.span, model.seed, table)
+        tracked = state.zone >= 0 if model.by_zone else frames.x == frames.x
+        weigh(state.decision, state.dictionary.signature, model.judge, model.span, tracked)

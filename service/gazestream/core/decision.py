@@ -1,0 +1,151 @@
+"""Step 8: pool the windows' scores over time, turn them into probabilities, and know when not to.
+
+The pool is a hidden semi-Markov filter. A bout of activity passes through a few phases before it
+ends, so one that has just begun is unlikely to end at once, and labels do not flicker.
+"""
+
+import math
+from typing import Annotated
+
+from pydantic import Field
+
+from gazestream.core.channels import Frozen
+from gazestream.core.events import FIELDS, MAX_CLASSES, PREDICTION, emit
+from gazestream.core.jit import Record, record, step
+from gazestream.core.signature import MAX_COLUMNS
+from gazestream.core.tracks import BEAT_RATE
+
+REASONS = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
+ANSWER, WARMING_UP, TRACKING_LOST, UNSURE, UNFAMILIAR = range(5)
+PHASES = 6
+AGES = 4
+
+Weight = Annotated[float, Field(ge=0, le=100)]
+Mix = tuple[Weight, Weight, Weight]
+
+
+class Calibration(Frozen):
+    """How scores become a decision. `train` fits it on people that the SVM has not seen."""
+
+    gain: float = Field(default=0.6, ge=0, le=100)
+    """Evidence for each unit of score and second."""
+    bout: float = Field(default=60.0, ge=PHASES, le=1e6)
+    """Seconds that an activity is expected to last."""
+    ages: tuple[float, float, float, float] = (5.0, 10.0, 30.0, 60.0)
+    """Seconds since the stream began, at which each of `mixes` holds."""
+    mixes: tuple[Mix, ...] = Field(
+        default=((0.5, 0.5, 1),) * AGES, min_length=AGES, max_length=AGES
+    )
+    """Weights of the pooled evidence, the present window's score and the class's prior."""
+    sure: float = Field(default=0.65, ge=0, le=1)
+    """The confidence that a label needs."""
+    warm_up: float = Field(default=4.0, ge=0, le=600)
+    unnatural: float = 1e9
+    """Above this score, gaze is more like a broken tracker's than a person's."""
+    rare: float = 1e9
+    """Above this mean rarity of its words, gaze is unlike the training data."""
+
+
+JUDGE = record(
+    ("classes", "i8"),
+    ("scale", "f8", MAX_COLUMNS),
+    ("bias", "f8", MAX_COLUMNS),
+    ("log_prior", "f8", MAX_CLASSES),
+    ("ages", "f8", AGES),
+    ("mixes", "f8", (AGES, 3)),
+    *[(key, "f8") for key in ("gain", "bout", "sure", "warm_up", "unnatural", "rare")],
+)
+
+DECISION = record(
+    ("beats", "i8"),
+    ("lost_beats", "i8"),
+    ("lost", "f8"),
+    ("belief", "f8", (PHASES, MAX_CLASSES)),
+    ("pooled", "f8", MAX_CLASSES),
+    ("weight", "f8"),
+    ("rarity", "f8"),
+    ("answer", "i8"),  # the class + 1 that was last given, else 0
+)
+
+
+@step
+def score(signature: Record, judge: Record, column: int) -> float:
+    """The SVM's decision value for a class. The column after the classes is `unnatural`."""
+    if not signature.filled:
+        return 0.0
+    folded = signature.sums[column] * judge.scale[column]
+    return folded / math.sqrt(signature.filled) + judge.bias[column]
+
+
+@step
+def weigh(decision: Record, signature: Record, judge: Record, span: int, tracked: bool) -> None:
+    """Take a beat, and once a second the evidence of the window, which is `span` beats long."""
+    decision.beats += 1
+    decision.lost_beats = 0 if tracked else decision.lost_beats + 1
+    decision.lost += ((not tracked) - decision.lost) / min(decision.beats, 4 * BEAT_RATE)
+    if decision.beats % BEAT_RATE:
+        return
+    belief, classes, rate = decision.belief, judge.classes, PHASES / judge.bout
+    weight = min(decision.beats / span, 1.0) * (1 - decision.lost)
+    ending = total = 0.0
+    for k in range(classes):
+        if decision.beats == BEAT_RATE:
+            belief[0, k] = 1 / classes
+        ending += belief[PHASES - 1, k] * rate
+    for k in range(classes):
+        evidence = judge.gain * weight * score(signature, judge, k)
+        likelihood, decision.pooled[k] = math.exp(min(max(evidence, -20.0), 20.0)), 0.0
+        for phase in range(PHASES - 1, -1, -1):
+            entering = belief[phase - 1, k] * rate if phase else ending / classes
+            belief[phase, k] = (belief[phase, k] * (1 - rate) + entering) * likelihood + 1e-12
+            decision.pooled[k] += belief[phase, k]
+        total += decision.pooled[k]
+    for k in range(classes):
+        decision.pooled[k] = math.log(decision.pooled[k] / total)
+        for phase in range(PHASES):
+            belief[phase, k] /= total
+    if signature.filled:
+        rarity = signature.sums[classes + 1] * judge.scale[classes + 1] / signature.filled
+        decision.weight = decision.weight * 0.9 + weight + 1e-9
+        decision.rarity += (rarity - decision.rarity) * (weight + 1e-9) / decision.weight
+
+
+@step
+def predict(
+    decision: Record, signature: Record, judge: Record, t: float, doubt: int, out: Record
+) -> None:
+    """Emit a PREDICTION row. `doubt` is a reason against any label that other steps have found."""
+    row, classes, age = out.rows[out.count], judge.classes, decision.beats / BEAT_RATE
+    knot = 0
+    while knot < AGES - 2 and age > judge.ages[knot + 1]:
+        knot += 1
+    along = (age - judge.ages[knot]) / max(judge.ages[knot + 1] - judge.ages[knot], 1e-6)
+    along, best, total = min(max(along, 0.0), 1.0), 0, 0.0
+    for k in range(classes):
+        terms = (decision.pooled[k], score(signature, judge, k), judge.log_prior[k])
+        row[FIELDS + k] = 0.0
+        for i in range(3):
+            mix = judge.mixes[knot, i] * (1 - along) + judge.mixes[knot + 1, i] * along
+            row[FIELDS + k] += mix * terms[i]
+        if row[FIELDS + k] > row[FIELDS + best]:
+            best = k
+    top = row[FIELDS + best]
+    for k in range(classes):
+        row[FIELDS + k] = math.exp(row[FIELDS + k] - top)
+        total += row[FIELDS + k]
+    for k in range(classes):
+        row[FIELDS + k] /= total
+    unnatural = score(signature, judge, classes)
+    if doubt:
+        reason = doubt
+    elif decision.lost_beats >= BEAT_RATE or (decision.lost > 0.5 and age >= 1):
+        reason = TRACKING_LOST
+    elif age < judge.warm_up:
+        reason = WARMING_UP
+    elif unnatural > judge.unnatural or decision.rarity > judge.rare:
+        reason = UNFAMILIAR
+    else:  # a label that stands needs a little less, so that it does not blink at the threshold
+        needed = judge.sure - 0.05 * (decision.answer == best + 1)
+        reason = ANSWER if 1 / total >= needed else UNSURE
+    decision.answer = best + 1 if reason == ANSWER else 0
+    emit(out, PREDICTION, t, float(best), float(reason), unnatural, decision.rarity, 0.0, 0.0)

@@ -1,0 +1,69 @@
+"""Step 2: watch the signal's quality, and stop gaze that is in the wrong units."""
+
+import math
+
+from gazestream.core.events import FAULT, emit
+from gazestream.core.jit import Record, record, step
+
+CLOCK_JUMP, PIXELS, MILLISECONDS, NO_TIME = range(4)
+
+FAULTS = (
+    "the clock jumped by {:+.6g} s; timing starts again",
+    "x or y is about {:.4g}, so looks like pixels or degrees; send fractions of the screen, "
+    "from 0 to 1, by dividing by its width and height",
+    "t steps by {:.6g} between samples, so looks like milliseconds or finer; send seconds",
+    "t is {:g}, which is no time in seconds; such samples are dropped",
+)
+
+FAR = 4.0
+"""Gaze is seldom this many screens away."""
+MARKER = 2e4
+"""Trackers write loss as −32768, 1e8 and the like. No screen has this many pixels."""
+MEMORY = 4.0
+"""Seconds over which rate and loss are averaged."""
+
+HEALTH = record(
+    ("samples", "f8"),  # these three fade with MEMORY
+    ("seconds", "f8"),
+    ("tracked", "f8"),
+    ("positions", "i8"),
+    ("far", "f8"),
+    ("sparse", "i8"),
+    ("steady", "?"),
+    ("refused", "i8"),
+)
+
+
+@step
+def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Record) -> bool:
+    """Whether the stream's units are right. A position that cannot be gaze becomes loss."""
+    sample = clock.sample
+    reach = max(abs(sample.x), abs(sample.y))
+    if reach < MARKER and sample.y == sample.y:
+        health.positions += 1
+        health.far += ((reach > FAR) - health.far) / min(health.positions, 1000)
+    if not (reach < 10 * FAR and sample.y == sample.y):
+        sample.x = sample.y = math.nan
+    if clock.step >= (15.0 if named else 0.45):  # 2,000 Hz in milliseconds steps by 0.5
+        health.sparse += not filled and not (named and health.steady)  # glances may be long
+    elif clock.step > 0:
+        health.sparse, health.steady = 0, True
+    slow = health.sparse >= (5 if health.steady else 3 if named else 1)
+    if not slow and health.far <= 0.5:
+        health.refused = 0
+        return True
+    health.refused += 1
+    if health.refused % 200 == 3:
+        fault, value = (MILLISECONDS, clock.step) if slow else (PIXELS, reach)
+        emit(out, FAULT, sample.t, float(fault), value, 0.0, 0.0, 0.0, 0.0)
+    return False
+
+
+@step
+def measure_health(health: Record, clock: Record, tracked: bool, named: bool) -> None:
+    seconds = min(clock.step, MEMORY)
+    keep = 1 - seconds / MEMORY
+    health.samples = health.samples * keep + (seconds > 0)
+    health.seconds = health.seconds * keep + seconds
+    covered = seconds if named or seconds < 2.5 * clock.interval else clock.interval
+    health.tracked = health.tracked * keep + (covered if tracked else 0.0)

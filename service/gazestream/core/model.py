@@ -1,0 +1,108 @@
+"""A trained model, as the engine uses it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gazestream.core.channels import Encoding, Frozen
+from gazestream.core.classifier import MODEL
+from gazestream.core.decision import Calibration
+from gazestream.core.events import MAX_CLASSES
+from gazestream.core.jit import Array
+from gazestream.core.samples import Setup
+from gazestream.core.signature import TOKENS
+from gazestream.core.tracks import BEAT_RATE
+from gazestream.core.words import pack_spelling
+
+Degrees = Annotated[float, Field(ge=0.1, le=360)]
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class Card(Frozen):
+    """All of a model but its arrays."""
+
+    encoding: Encoding
+    classes: tuple[str, ...] = Field(default=(), max_length=MAX_CLASSES)
+    priors: tuple[Annotated[float, Field(gt=0, le=1)], ...] = ()
+    scale: tuple[Number, ...] = ()
+    """What one unit is worth, in each column of the table."""
+    bias: tuple[Number, ...] = ()
+    calibration: Calibration = Calibration()
+    window: float = Field(default=30.0, gt=0)
+    setup: Setup | None = None
+    fov: tuple[Degrees, Degrees] | None = None
+    rate_hz: float | None = None
+    examples: tuple[tuple[str, float, str], ...] = ()
+    """The recording, time and label of each signature in the bank."""
+    training: dict[str, Any] = Field(default_factory=dict)
+    """What `train` saw and chose, for the reader."""
+
+    @property
+    def columns(self) -> int:
+        return len(self.classes) + 2 if self.classes else 0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not len(self.priors) == len(set(self.classes)) == len(self.classes):
+            raise ValueError("the classes repeat, or do not match their priors")
+        if not len(self.scale) == len(self.bias) == self.columns:
+            raise ValueError("the scales do not match the classes")
+        return self
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A model without classes only keeps signatures, which is how training gets them."""
+
+    card: Card
+    table: Array
+    """int16, a row for each token: a weight for each class, for unnatural gaze, and its rarity."""
+    bank: Array
+    """uint8, a row for each example: for each slot, the place of its token + 1, or 0."""
+    weights: Array
+    """float32: what a match in each token adds to a similarity."""
+
+    @classmethod
+    def untrained(cls, encoding: Encoding) -> Self:
+        nothing = np.zeros((TOKENS, 0), np.int16)
+        return cls(Card(encoding=encoding), nothing, np.zeros((0, 0), np.uint8), np.zeros(0))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.card.classes
+
+    def __repr__(self) -> str:
+        return f"Model(classes={self.classes}, setup={self.card.setup!r})"
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(self.card.model_dump_json().encode() + self.table.tobytes()).digest()
+
+    @cached_property
+    def packed(self) -> Array:
+        card, packed = self.card, np.zeros(1, MODEL)
+        model, judge = packed[0], packed[0]["judge"]
+        model["span"], model["seed"] = round(card.encoding.span * BEAT_RATE), card.encoding.seed
+        model["by_zone"] = card.setup == "zones"
+        pack_spelling(model["spelling"], card.encoding)
+        for key, value in card.calibration:
+            judge[key] = value
+        judge["classes"] = len(card.classes)
+        judge["scale"][: card.columns], judge["bias"][: card.columns] = card.scale, card.bias
+        judge["log_prior"][: len(card.classes)] = np.log(card.priors)
+        return packed
+
+    @cached_property
+    def most_words(self) -> int:
+        """How many entries a stream's ring may have to hold. A fixation takes two frames."""
+        encoding = self.card.encoding
+        each_beat = 1 + sum(
+            (1 if channel.track in ("beat", "glance") else 1.5) * len(channel.patterns(length))
+            for channel in encoding.channels
+            for length in channel.lengths
+        )
+        return int(each_beat * (encoding.span * BEAT_RATE + 3))

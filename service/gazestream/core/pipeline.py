@@ -1,0 +1,157 @@
+"""The way of a sample through the engine: one compiled call for each message."""
+
+import math
+
+import numpy as np
+
+from gazestream.core.classifier import CLASSIFIER, take_frame
+from gazestream.core.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
+from gazestream.core.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
+from gazestream.core.events import FAULT, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
+from gazestream.core.fixations import DETECTOR, close, detect
+from gazestream.core.frames import FRAME_RATE, frame_end, next_frame
+from gazestream.core.health import CLOCK_JUMP, HEALTH, NO_TIME, measure_health, plausible
+from gazestream.core.jit import Array, Record, clear, kernel, record, step
+from gazestream.core.rules import LOST, RULES, apply_rules, restart_rules, zone_at
+from gazestream.core.zones import MAX_ZONES
+
+MORE, ENDS, PAUSES = 0, 1, 2
+"""Flags: the stream ends after these samples; return after each sample that emits a row."""
+
+FROZEN = 3 * SECOND // 2
+"""No eye holds one position to the last digit for this long."""
+NAMES = 256
+"""A named zone comes as its index in the rules - LOST, plus NAMES × (its symbol + 1)."""
+
+STATE = record(
+    ("named", "?"),  # zones arrive by name, not as positions
+    ("foreign", "?"),  # the source is not of the model's kind
+    ("zone_symbols", "i1", MAX_ZONES - LOST),  # by the rules' zone - LOST
+    ("running", "?"),
+    ("started_at", "i8"),
+    ("predicted_at", "i8"),
+    ("t", "f8"),
+    ("clock", CLOCK),
+    ("health", HEALTH),
+    ("detector", DETECTOR),
+    ("rules", RULES),
+    ("classifier", CLASSIFIER),
+)
+"""All of a stream but its ring of words."""
+
+
+@step
+def _predict(state: Record, model: Record, now: int, t: float, out: Record) -> None:
+    classifier, health, doubt = state.classifier, state.health, ANSWER
+    if state.foreign:
+        doubt = UNFAMILIAR
+    elif health.seconds > 1 and health.tracked < 0.35 * health.seconds:
+        doubt = TRACKING_LOST
+    elif classifier.frames.tip_at - classifier.frames.moved_at > FROZEN and not model.by_zone:
+        doubt = UNFAMILIAR
+    state.predicted_at = now
+    if model.judge.classes:
+        predict(classifier.decision, classifier.dictionary.signature, model.judge, t, doubt, out)
+
+
+@step
+def _emit_fixation(detector: Record, plan: Record, t: float, out: Record) -> None:
+    x, y = detector.x / plan.width, detector.y / plan.height
+    zone, cut_short = float(zone_at(plan, x, y)), 1.0 if detector.cut_short else 0.0
+    emit(out, FIXATION, t, detector.start, detector.end, x, y, zone, cut_short)
+
+
+@step
+def _take(
+    state: Record, ring: Array, model: Record, table: Array, plan: Record, out: Record
+) -> None:
+    """Process the sample that the clock has let through."""
+    clock, classifier, named = state.clock, state.classifier, state.named
+    sample, now = clock.sample, clock.now
+    if not state.running:
+        clear(classifier)
+        state.running, state.started_at, state.predicted_at, classifier.zone = True, now, now, -1
+        clock.step = 0.0
+    if named:
+        zone, symbol = sample.zone % NAMES + LOST, sample.zone // NAMES - 1
+    else:
+        zone = zone_at(plan, sample.x, sample.y)
+        symbol = np.int64(state.zone_symbols[zone - LOST])
+        if clock.step > max(0.1, 2.5 * clock.interval):
+            classifier.zone = -1  # a position does not hold through a hole
+    x, y = sample.x * plan.width, sample.y * plan.height
+    frames = classifier.frames
+    while model.span and next_frame(frames, now - state.started_at, x, y, clock.interval):
+        take_frame(classifier, model, ring, table, plan.width, plan.height)
+        end = state.started_at + frame_end(frames.count)
+        if end - state.predicted_at > SECOND - SECOND // FRAME_RATE - 2:
+            _predict(state, model, end, sample.t - (now - end) / SECOND, out)
+    measure_health(state.health, clock, (classifier.zone if named else symbol) >= 0, named)
+    ended = named and classifier.zone >= 0 and symbol != classifier.zone
+    classifier.zone, state.t = symbol, sample.t
+    if not named and detect(state.detector, now, sample.t, x, y):
+        _emit_fixation(state.detector, plan, sample.t, out)
+        ended = True
+    if ended and state.predicted_at < now:
+        _predict(state, model, now, sample.t, out)
+    if plan.active:
+        apply_rules(
+            state.rules, plan, now, sample.t, sample.x, sample.y, zone, named, sample.speed, out
+        )
+
+
+@step
+def _stop(state: Record, plan: Record, out: Record) -> None:
+    """Close what is open, because the stream ended or its clock broke."""
+    if close(state.detector):
+        _emit_fixation(state.detector, plan, state.t, out)
+    restart_rules(state.rules, plan, state.t, out)
+    state.running = False
+
+
+@kernel
+def push(
+    states: Array,
+    ring: Array,
+    models: Array,
+    table: Array,
+    plans: Array,
+    outs: Array,
+    columns: Array,
+    start: int,
+    flags: int,
+) -> int:
+    """Process samples from `start` on. Return where to go on once the rows are read, or -1.
+
+    `columns` has the rows `t, x, y` or `t, zone`, and then perhaps the speed.
+    """
+    state, model, plan, out = states[0], models[0], plans[0], outs[0]
+    clock, named, count, i = state.clock, state.named, columns.shape[1], start
+    out.count = 0
+    while i < count + (flags & ENDS):
+        if out.count > ROWS - ROWS_A_SAMPLE or (out.count and flags & PAUSES):
+            return i
+        t = x = y = speed = math.nan
+        zone, end = 0, i == count
+        if not end:
+            t = columns[0, i]
+            if named:
+                zone = int(columns[1, i])
+            else:  # as precise as a binary frame, so that every way in gives the same result
+                x, y = np.float64(np.float32(columns[1, i])), np.float64(np.float32(columns[2, i]))
+            if len(columns) > 3 - named:
+                speed = columns[3 - named, i]
+        verdict = admit(clock, t, x, y, speed, zone, named, end)
+        i += verdict <= TAKE
+        if not end and not abs(t) < MAX_TIME and clock.timeless % 200 == 1:
+            emit(out, FAULT, state.t, float(NO_TIME), t, 0.0, 0.0, 0.0, 0.0)
+        usable = verdict != DROP and plausible(state.health, clock, named, verdict == FILL, out)
+        if state.running and (end if verdict == DROP else verdict == RESTART or not usable):
+            _stop(state, plan, out)
+            if verdict == DROP and state.predicted_at < clock.now + (clock.now == state.started_at):
+                _predict(state, model, clock.now, state.t, out)
+            elif usable:
+                emit(out, FAULT, clock.sample.t, float(CLOCK_JUMP), clock.step, 0.0, 0.0, 0.0, 0.0)
+        if usable:
+            _take(state, ring, model, table, plan, out)
+    return -1
