@@ -1,0 +1,132 @@
+"""Labelled recordings, checked, with what they settle about a model before any fitting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gazestream.core import alphabets
+from gazestream.core.channels import MAX_EDGES, WORDS, Encoding
+from gazestream.core.events import MAX_CLASSES
+from gazestream.core.jit import Array
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Fov, Setup
+from gazestream.core.stream import DEFAULT_FOV
+from gazestream.errors import GazestreamError
+from gazestream.model.signatures import Signatures, signatures
+from gazestream.model.windows import duration, steady
+from gazestream.recordings import Recording
+
+WINDOW = 30.0
+MIN_WINDOW, MAX_WINDOW = 1.0, 600.0
+SPAN = 5.0
+"""Seconds of positions in one signature. The decision pools these over the window and beyond."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    recordings: Sequence[Recording]
+    window: float
+    rules: Rules | None = None
+
+    @classmethod
+    def of(
+        cls, recordings: Sequence[Recording], window: float | None, rules: Rules | None = None
+    ) -> "Corpus":
+        recordings = labelled(recordings)
+        if window is None:
+            usual = np.median([duration(recording.samples) for recording in recordings])
+            window = float(np.clip(round(usual, 1), MIN_WINDOW, WINDOW))
+        if not MIN_WINDOW <= window <= MAX_WINDOW:
+            raise GazestreamError(
+                f"the window is {window:g} s; use {MIN_WINDOW:g} to {MAX_WINDOW:g}"
+            )
+        corpus = cls(recordings, window, rules)
+        if not 2 <= len(corpus.classes) <= MAX_CLASSES:
+            names = ", ".join(corpus.classes[:5])
+            raise GazestreamError(
+                f"a model needs 2 to {MAX_CLASSES} labels; found {len(corpus.classes)} ({names})"
+            )
+        if len(kinds := _kinds(recordings)) > 1:
+            mixed = ", ".join(f"{name} is {kind}" for kind, name in kinds.items())
+            raise GazestreamError(f"one model is for one kind of source, but {mixed}")
+        return corpus
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(sorted({recording.label or "" for recording in self.recordings}))
+
+    @cached_property
+    def labels(self) -> Array:
+        return np.array([self.classes.index(r.label or "") for r in self.recordings])
+
+    @cached_property
+    def seconds(self) -> Array:
+        return np.array([duration(recording.samples) for recording in self.recordings])
+
+    @cached_property
+    def setup(self) -> Setup | None:
+        kind = next(iter(_kinds(self.recordings)))
+        return None if kind == "positions" else kind  # type: ignore[return-value]
+
+    @cached_property
+    def fov(self) -> Fov:
+        return Fov(*Counter(r.fov or DEFAULT_FOV for r in self.recordings).most_common(1)[0][0])
+
+    @property
+    def rate_hz(self) -> float:
+        steps = np.concatenate([np.diff(r.samples.t[:1000]) for r in self.recordings])
+        return round(float(1 / np.median(steps)), 1)
+
+    @property
+    def span(self) -> float:
+        """Glances are too few to say much in a few seconds, so theirs is the whole window."""
+        return self.window if self.setup == "zones" else min(SPAN, self.window)
+
+    @cached_property
+    def zones(self) -> tuple[str, ...]:
+        """The zones that get a symbol: the commonest by name, or those that the rules draw."""
+        if self.setup != "zones":
+            return tuple(z.name.casefold() for z in (self.rules or Rules()).zones if z.drawn)
+        names = Counter(n for r in self.recordings for n in set(r.samples.zone))  # type: ignore[arg-type]
+        common = sorted(names, key=lambda name: (-names[name], name))
+        symbols = dict.fromkeys(name.strip().casefold() for name in common if name.strip())
+        return tuple(sorted(list(symbols)[:MAX_EDGES]))
+
+    def encoding(self, position: bool) -> Encoding:
+        channels = [] if self.setup == "zones" else alphabets.movement()
+        channels += alphabets.position() * position
+        if self.zones:
+            room = WORDS - sum(channel.vocabulary for channel in channels)
+            channels += alphabets.glances(len(self.zones), room)
+        return Encoding(channels=tuple(channels), span=self.span, zones=self.zones)
+
+    def signatures(self, position: bool, rows: int, longest_stride: float) -> Signatures:
+        """Windows overlap until there are about this many."""
+        stride = float(np.clip(self.seconds.sum() / rows, self.span / 10, longest_stride))
+        return signatures(self.recordings, self.encoding(position), self.window, stride, self.rules)
+
+
+def labelled(recordings: Sequence[Recording]) -> list[Recording]:
+    """The recordings on steady clocks, once each is known to have a label and samples."""
+    recordings = [steady(recording) for recording in recordings]
+    for recording in recordings:
+        if not recording.label or len(recording.samples) < 2:
+            lack = "too few samples" if recording.label else "no label"
+            raise GazestreamError(f"the recording {recording.name} has {lack}")
+    if not recordings:
+        raise GazestreamError("there are no recordings")
+    return recordings
+
+
+def _kinds(recordings: Sequence[Recording]) -> dict[str, str]:
+    """A recording of each kind. Positions of no stated set-up go with any that is stated."""
+    kinds: dict[str, str] = {
+        "zones" if r.samples.zone is not None else r.setup or "positions": r.name
+        for r in recordings
+    }
+    if kinds.keys() & {"screen", "head-mounted"}:
+        kinds.pop("positions", None)
+    return kinds

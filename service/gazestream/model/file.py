@@ -1,0 +1,79 @@
+"""The model file: a NumPy archive of the card as JSON and three arrays. It holds no pickle."""
+
+import os
+import zipfile
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from gazestream import shipped
+from gazestream.core.jit import Array
+from gazestream.core.model import Card, Model
+from gazestream.core.signature import PLACES, SLOTS, TOKENS
+from gazestream.errors import GazestreamError
+
+VERSION = 1
+MAX_BYTES = 64 << 20
+"""Unpacked. A model of 32 classes holds 12 MB."""
+DEFAULT_MODEL = "screen"
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write the file whole or not at all."""
+    path = Path(path)
+    draft = path.parent / f".{path.name}.{os.getpid()}.new"
+    card = np.frombuffer(model.card.model_dump_json().encode(), np.uint8)
+    arrays = {"table": model.table, "bank": model.bank, "weights": model.weights}
+    try:
+        with draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, gazestream=VERSION, card=card, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise GazestreamError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
+    """The model at a path, or a shipped one: `screen`, `head-mounted` or `driver`."""
+    path = shipped.find(Path(name), "models", ".model")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive)
+    except GazestreamError as error:
+        raise GazestreamError(f"{path}: {error}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, ('card', *first['loc'])))}: {first['msg']}"
+    except Exception as error:  # zipfile, zlib and NumPy raise many kinds for damage
+        cause = str(error).strip('"')[:200]
+    raise GazestreamError(f"{path}: is damaged, or is not a gazestream model ({cause})")
+
+
+def _read(archive: zipfile.ZipFile) -> Model:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+        raise GazestreamError(f"unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+
+    def array(name: str, dtype: str, shape: tuple[int, ...] | None = None) -> Array:
+        with archive.open(f"{name}.npy") as file:
+            found = np.lib.format.read_array(file, allow_pickle=False)
+            file.read()  # the checksum is tested at the end
+        if found.dtype != dtype or shape not in (None, found.shape):
+            raise ValueError(f"{name} has the wrong type or shape")
+        return np.require(found, requirements=("C", "W"))
+
+    if (version := int(array("gazestream", "<i8", ()))) != VERSION:
+        raise GazestreamError(f"has format {version}, and this gazestream reads {VERSION}; upgrade")
+    card = Card.model_validate_json(array("card", "u1").tobytes())
+    bank, weights = (
+        array("bank", "u1", (len(card.examples), SLOTS)),
+        array("weights", "<f4", (TOKENS,)),
+    )
+    if len(card.classes) < 2 or bank.max(initial=0) > PLACES or not np.isfinite(weights).all():
+        raise ValueError("it has no classes, or values out of range")
+    return Model(card, array("table", "<i2", (TOKENS, card.columns)), bank, weights)

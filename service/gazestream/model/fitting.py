@@ -1,0 +1,96 @@
+"""From signatures to a model that is whole but for its calibration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from gazestream.core.jit import Array
+from gazestream.core.model import Card, Model
+from gazestream.core.signature import PLACES, SLOTS, TOKENS
+from gazestream.errors import GazestreamError
+from gazestream.model.choices import Choice
+from gazestream.model.corpus import Corpus
+from gazestream.model.signatures import Signatures, signatures
+from gazestream.model.svm import Folded, fit_svm, quantise, rarity, token_weights
+from gazestream.recordings import Recording
+from gazestream.recordings.simulated_faults import simulate_fault
+
+BANK = 256
+FAULTS = 400
+FAULT_PEERS = 2000
+"""The real signatures that the simulated faults are told from."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An SVM for the classes, and what it was fitted to."""
+
+    corpus: Corpus
+    choice: Choice
+    found: Signatures
+    weights: Array
+    svm: Folded
+
+    @classmethod
+    def of(cls, corpus: Corpus, choice: Choice, found: Signatures) -> "Fit":
+        labels = corpus.labels[found.recording]
+        for missing in sorted(set(range(len(corpus.classes))) - set(labels)):
+            raise GazestreamError(f"the class {corpus.classes[missing]!r} has too little gaze")
+        seconds = corpus.seconds[np.unique(found.recording)].sum()
+        overlap = max(len(found) * corpus.span / seconds, 1)
+        weights = token_weights(found.tokens, labels, choice.weighting)
+        svm = fit_svm(found.tokens, labels, weights, choice.c / overlap)
+        return cls(corpus, choice, found, weights, svm)
+
+    def model(self, faults: Signatures | None) -> Model:
+        corpus, found = self.corpus, self.found
+        labels = corpus.labels[found.recording]
+        unnatural = _unnatural(found, faults)
+        table, scale = quantise(np.c_[self.svm.table, unnatural.table[:, 1], rarity(found.tokens)])
+        bank = found[_spread(labels, BANK)]
+        examples = zip([corpus.recordings[i] for i in bank.recording], bank.t, strict=True)
+        card = Card(
+            encoding=corpus.encoding(self.choice.position),
+            classes=corpus.classes,
+            priors=tuple(np.bincount(labels) / len(labels)),
+            scale=tuple(scale),
+            bias=(*self.svm.bias, unnatural.bias[1], 0),
+            window=corpus.window,
+            setup=corpus.setup,
+            fov=None if corpus.setup == "zones" else corpus.fov,
+            rate_hz=corpus.rate_hz,
+            examples=tuple((r.name, round(t, 1), r.label or "") for r, t in examples),
+        )
+        return Model(card, table, _places(bank.tokens), self.weights)
+
+
+def fault_signatures(corpus: Corpus, position: bool) -> Signatures | None:
+    """Signatures of simulated gaze that no eye makes."""
+    if corpus.setup == "zones":
+        return None
+    rng, seconds = np.random.default_rng(0), 3 * corpus.span
+    simulated = (simulate_fault(seconds, corpus.fov, rng) for _ in range(FAULTS))
+    faults = [Recording("simulated", samples, fov=corpus.fov) for samples in simulated]
+    return signatures(faults, corpus.encoding(position), seconds, corpus.span, corpus.rules)
+
+
+def _unnatural(real: Signatures, faults: Signatures | None) -> Folded:
+    if faults is None:
+        return Folded(np.zeros((TOKENS, 2)), np.zeros(2))
+    real = real[:: len(real) // FAULT_PEERS + 1]
+    labels = np.repeat([0, 1], [len(real), len(faults)])
+    return fit_svm(sparse.vstack([real.tokens, faults.tokens]), labels, np.ones(TOKENS), 1.0)
+
+
+def _spread(labels: Array, count: int) -> Array:
+    """Rows spread evenly over each class, and so over its people and their recordings."""
+    classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    along = (np.arange(count // len(classes)) + 0.5) / (count // len(classes))
+    return np.unique([rows[(along * len(rows)).astype(int)] for rows in classes])
+
+
+def _places(tokens: sparse.csr_array) -> Array:
+    places, (rows, winners) = np.zeros((tokens.shape[0], SLOTS), np.uint8), tokens.nonzero()
+    places[rows, winners // PLACES] = winners % PLACES + 1
+    return places

@@ -1,0 +1,87 @@
+"""The two ways a model is tried: on cold windows, and on a stream that switches activity."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from gazestream.core.events import FIELDS, PREDICTION
+from gazestream.core.jit import Array
+from gazestream.core.samples import Samples
+from gazestream.core.stream import Engine
+from gazestream.model.windows import cold_windows, duration, switching
+from gazestream.recordings import Recording
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Predictions beside the truth, one to a row. Classes are indexes into the model's."""
+
+    truth: Array
+    subject: Array
+    age: Array
+    """Seconds since the stream began."""
+    probabilities: Array
+    reason: Array
+    """An index into REASONS; 0 is an answer."""
+    oddness: Array
+    """How unnatural the gaze is, and how rare its words are."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def __getitem__(self, rows: Array) -> "Trials":
+        return Trials(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def guess(self) -> Array:
+        return self.probabilities.argmax(axis=1)
+
+    @staticmethod
+    def join(parts: Iterable["Trials"]) -> "Trials":
+        columns = zip(*([getattr(p, f.name) for f in fields(p)] for p in parts), strict=True)
+        return Trials(*map(np.concatenate, columns))
+
+
+def cold(
+    engine: Engine,
+    recordings: Sequence[Recording],
+    length: float,
+    every: float = 10.0,
+    ages: Sequence[float] = (np.inf,),
+) -> Trials:
+    """Each window is a fresh stream, scored at its last sample, or at these `ages`."""
+    parts = []
+    for recording in recordings:
+        truth = engine.model.classes.index(recording.label or "")
+        for window in cold_windows(recording.samples, length, every):
+            times = np.unique(np.minimum(ages, duration(window)))
+            parts.append(_at(engine, recording, window, times, np.full(len(times), truth)))
+    return Trials.join(parts)
+
+
+def switches(engine: Engine, recordings: Sequence[Recording]) -> Trials:
+    """Each person's recordings as one stream, scored by the latest prediction at each second."""
+    people, parts = defaultdict(list), []
+    for recording in recordings:
+        people[recording.subject].append(recording)
+    for own in people.values():
+        joined, starts, labels = switching(own)
+        times = np.arange(1, duration(joined.samples))
+        truth = np.array([engine.model.classes.index(label) for label in labels])
+        bouts = np.searchsorted(starts, times) - 1
+        parts.append(_at(engine, joined, joined.samples, times, truth[bouts]))
+    return Trials.join(parts)
+
+
+def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth: Array) -> Trials:
+    """The latest prediction at each age, of a fresh stream."""
+    rows = engine.stream(fov=source.fov, setup=source.setup).rows(samples, finish=True)
+    rows = rows[rows[:, 0] == PREDICTION]
+    latest = np.searchsorted(rows[:, 1], samples.t[0] + ages + 1e-6) - 1
+    known = latest >= 0
+    rows = rows[latest[known]]
+    subject = np.full(len(rows), source.subject or "", object)
+    reason = rows[:, 3].astype(int)
+    return Trials(truth[known], subject, ages[known], rows[:, FIELDS:], reason, rows[:, 4:6])

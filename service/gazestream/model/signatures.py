@@ -1,0 +1,67 @@
+"""The engine's signatures of recordings: what an SVM is trained on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from gazestream.core.channels import Encoding
+from gazestream.core.jit import Array
+from gazestream.core.model import Model
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Samples
+from gazestream.core.signature import TOKENS
+from gazestream.core.stream import Engine, Stream
+from gazestream.model.windows import SLACK, cold_windows, duration
+from gazestream.recordings import Recording
+
+
+@dataclass(frozen=True)
+class Signatures:
+    tokens: sparse.csr_array
+    """A row for each signature, true at its winning tokens."""
+    recording: Array
+    """The index of each row's recording."""
+    t: Array
+    """Seconds into that recording."""
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def __getitem__(self, rows: Array | slice) -> "Signatures":
+        return Signatures(self.tokens[rows], self.recording[rows], self.t[rows])
+
+
+def signatures(
+    recordings: Sequence[Recording],
+    encoding: Encoding,
+    window: float,
+    stride: float,
+    rules: Rules | None = None,
+) -> Signatures:
+    """A signature every `stride` seconds, from a stream that starts afresh at each `window`."""
+    engine = Engine(Model.untrained(encoding), rules)
+    rows, places = [], []
+    for index, recording in enumerate(recordings):
+        for part in cold_windows(recording.samples, window, window - encoding.span + stride):
+            stream = engine.stream(fov=recording.fov)
+            for tokens in _along(stream, part, encoding.span, stride):
+                rows.append(tokens)
+                places.append((index, stream.t - recording.samples.t[0]))
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    tokens = np.concatenate([np.zeros(0, np.int32), *rows])
+    matrix = sparse.csr_array((np.ones(len(tokens), bool), tokens, starts), (len(rows), TOKENS))
+    index, t = np.reshape(places, (-1, 2)).T
+    return Signatures(matrix, index.astype(int), t)
+
+
+def _along(stream: Stream, samples: Samples, span: float, stride: float) -> Iterator[Array]:
+    length = duration(samples)
+    times = np.arange(min(span, length), length + SLACK, stride)
+    start = 0
+    for end in np.searchsorted(samples.t, samples.t[0] + times + 1e-6):
+        stream.rows(samples[start:end], finish=end == len(samples))
+        if end > start and len(tokens := stream.signature()):
+            yield tokens
+        start = end

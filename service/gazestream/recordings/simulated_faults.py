@@ -1,0 +1,39 @@
+"""Simulated signals that no eye makes: what a broken tracker, a test pattern or a mouse gives."""
+
+import numpy as np
+
+from gazestream.core.samples import Array, Fov, Samples
+
+
+def simulate_fault(seconds: float, fov: Fov, rng: np.random.Generator) -> Samples:
+    """Gaze that is stuck, circles, sweeps, or jumps about at random, at any rate and noise."""
+    t = np.arange(0, seconds, 1 / rng.choice([25, 30, 60, 120, 250]))
+    kind = rng.choice(["stuck", "circle", "sweep", "random"], p=[0.1, 0.35, 0.1, 0.45])
+    centre, noise = rng.uniform(0.3, 0.7, 2), rng.choice([0, 0, 0.05, 0.1, 0.3])
+    if kind == "stuck":
+        path, noise = np.tile(rng.uniform(0, 1, 2), (len(t), 1)), rng.uniform(0, 0.01)
+    elif kind == "random":
+        path = _jumps(t, rng)
+    else:
+        turns = rng.choice([-1, 1]) * t / _between(0.3, 15, rng) + rng.uniform()
+        wave = np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
+        if kind == "sweep":
+            wave = np.outer(np.abs(turns % 1 * 4 - 2) - 1, wave[0])
+        path = centre + wave * _between(0.05, 0.5, rng) * rng.uniform(0.6, 1.2, 2)
+    x, y = (path + rng.normal(0, noise, path.shape) / fov).T.astype(np.float32)
+    return Samples(t, x, y)
+
+
+def _between(low: float, high: float, rng: np.random.Generator) -> float:
+    return float(low * (high / low) ** rng.uniform())
+
+
+def _jumps(t: Array, rng: np.random.Generator) -> Array:
+    """A new place, anywhere, at each sample or after each short stay."""
+    margin = rng.choice([0, 0, 0.1])
+    places = rng.uniform(margin, 1 - margin, (len(t), 2))
+    if rng.uniform() < 0.35:
+        return places
+    spread = rng.choice([0, 0.3, 0.6])
+    stays = _between(0.1, 0.8, rng) * rng.uniform(1 - spread, 1 + spread, len(t))
+    return places[np.minimum(np.searchsorted(np.cumsum(stays), t), len(t) - 1)]
