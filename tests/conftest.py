@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gazestream import Engine, load_model
+from tests.parts import MOSQUITTO, Mosquitto
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -16,3 +19,31 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public recordings are not here; set GAZE_DATA to their folder")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return Engine(load_model())
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    if not MOSQUITTO:
+        pytest.skip("Mosquitto is not installed")
+    with Mosquitto(tmp_path) as broker:
+        yield broker
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("GAZE_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile the engine once, before the workers and their processes each would."""
+    if not hasattr(session.config, "workerinput"):
+        Engine(load_model()).warm_up()

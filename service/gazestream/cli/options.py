@@ -5,7 +5,8 @@ def command(fov: FovOption = None, screen: ScreenOption = None, columns: Columns
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
@@ -14,7 +15,8 @@ from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
     from gazestream.core.samples import Fov, Setup
-    from gazestream.recordings import Profile, ReadOptions
+    from gazestream.recordings import Profile, ReadOptions, Recording
+    from gazestream.settings import Settings
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -39,6 +41,29 @@ ColumnsOption = Annotated[
         "The columns and units of any other table, such as "
         "t=time:ms,x=gx:px,y=gy:px,origin=bottom-left,lost=0.",
     ),
+]
+ConfigOption = Annotated[
+    str | None, _option("--config", "FILE", "A TOML file, or a shipped one: lab, car or home.")
+]
+ModelOption = Annotated[
+    str | None,
+    _option("--model", "MODEL", "A model file, or a shipped one: screen, head-mounted or driver."),
+]
+BrokerOption = Annotated[
+    str | None, _option("--broker", "URL", "The MQTT broker, such as mqtt://127.0.0.1:1883.")
+]
+WindowOption = Annotated[
+    float | None,
+    _option("--window", "SECONDS", "Gaze for one decision: 30 s, or less for short recordings."),
+]
+ExplainOption = Annotated[
+    bool, typer.Option("--explain", help="Add the weightiest words and the nearest examples.")
+]
+Recordings = Annotated[
+    list[Path], typer.Argument(metavar="RECORDING...", help="CSV files, or trackers' own exports.")
+]
+Datasets = Annotated[
+    list[Path], typer.Argument(metavar="DATASET...", help="Folders with a manifest, or tables.")
 ]
 
 
@@ -82,3 +107,19 @@ def read_options(
     from gazestream.recordings import ReadOptions
 
     return ReadOptions(parse_fov(fov), parse_screen(screen), parse_setup(setup), columns, profiles)
+
+
+def options_of(settings: "Settings", screen: str | None, columns: str | None) -> "ReadOptions":
+    from gazestream.core.samples import Fov
+    from gazestream.recordings import ReadOptions
+
+    fov = Fov(*settings.fov) if settings.fov else None
+    return ReadOptions(fov, parse_screen(screen), settings.setup, columns, settings.profiles)
+
+
+def read_all(paths: Sequence[Path], options: "ReadOptions") -> "Iterator[Recording]":
+    """The recordings of files, and of folders with a manifest, one path at a time."""
+    from gazestream.recordings import read_dataset, read_recordings
+
+    for path in paths:
+        yield from (read_dataset if path.is_dir() else read_recordings)(path, options=options)

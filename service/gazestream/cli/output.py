@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from gazestream.errors import GazestreamError
 
 
 @contextmanager
@@ -13,3 +16,10 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=1.0)
         yield lambda done: bar.update(task, completed=done)
+
+
+def writable(path: Path) -> None:
+    """Refuse now what would fail only after long work."""
+    if path.is_dir() or not path.parent.is_dir():
+        cause = "is a folder" if path.is_dir() else "its folder does not exist"
+        raise GazestreamError(f"{path}: {cause}")

@@ -1,0 +1,60 @@
+"""The embedded broker itself. It ends when its standard input closes, so also with its parent."""
+
+import asyncio
+import hmac
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from dataclasses import dataclass
+from functools import partial
+
+from amqtt.broker import Broker
+from amqtt.plugins.base import BaseAuthPlugin
+from amqtt.session import Session
+
+from gazestream.live.loop import run
+
+
+class Login(BaseAuthPlugin):  # type: ignore[misc]
+    """With a password, every client must give it and the user name."""
+
+    @dataclass
+    class Config:
+        username: str | None = None
+        password: str | None = None
+
+    async def authenticate(self, *, session: Session) -> bool:
+        given, wanted = (f"{a.username}\0{a.password}".encode() for a in (session, self.config))
+        return not self.config.password or hmac.compare_digest(given, wanted)
+
+
+async def listen(host: str, port: int, username: str | None, password: str | None) -> None:
+    login = {f"{__name__}.Login": {"username": username, "password": password}}
+    broker = Broker({"listeners": {"default": {"type": "external"}}, "plugins": login})
+    await broker.start()
+    try:
+        accept = partial(broker.stream_connected, listener_name="default")
+        server = await asyncio.start_server(accept, host, port, backlog=1024)
+    except OSError as error:
+        print(os.strerror(error.errno) if error.errno and error.errno > 0 else error, flush=True)
+        return
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+def _end_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    logging.disable()
+    arguments = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Ctrl-C reaches the whole group, and the service must still say goodbye through this broker.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    run(listen(*arguments), stop_on=())

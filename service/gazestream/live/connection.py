@@ -1,0 +1,184 @@
+"""The connection to an MQTT broker. Nothing else knows the client library."""
+
+import asyncio
+import logging
+import math
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import lru_cache
+from time import perf_counter
+from typing import Any
+
+import aiomqtt
+from paho.mqtt import client as paho
+
+from gazestream.errors import GazestreamError
+from gazestream.settings import Broker, Settings
+
+log = logging.getLogger(__name__)
+
+PROBE_EVERY = 0.25
+TIMEOUT = 10.0
+"""A broker that does not answer for this long is taken to be gone."""
+MAX_BACKOFF = 2.0
+
+Handler = Callable[[str, Any], None]
+"""Takes the topic and the payload's bytes."""
+
+
+class Refused(GazestreamError):
+    """The broker is there, but trying again will not help."""
+
+
+class Connection:
+    """All goes at QoS 0 in a clean session, so nothing is ever sent twice, or after an outage."""
+
+    def __init__(self, settings: Settings, status: str | None = None) -> None:
+        """`status` is a topic that is to hold `online`, and `offline` as the last will."""
+        self.broker = settings.broker or Broker("mqtt", settings.listen)
+        self.on_connect: list[Callable[[], None]] = []
+        self.ready = asyncio.Event()
+        self._credentials, self._status = settings.credentials(), status
+        self._tls = _tls(settings) if self.broker.scheme == "mqtts" else None
+        self._handlers: list[tuple[str, Handler, bool]] = []
+        self._route = lru_cache(8192)(self._find_handlers)
+        self._client: aiomqtt.Client | None = None
+        self._paho: paho.Client | None = None
+        self._asked, self._round_trip = math.inf, 0.0
+
+    def subscribe(self, topics: str, handler: Handler, retained: bool = False) -> None:
+        """Call this before connecting. Retained messages are old, and ignored unless asked for."""
+        self._handlers.append((topics, handler, retained))
+
+    def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
+        """Send at once, or never if the broker is away."""
+        if self._paho:
+            self._paho.publish(topic, payload, retain=retain)
+
+    def lag(self) -> float:
+        """Seconds that a message takes to the broker and back, with all the queues on the way."""
+        return max(self._round_trip, perf_counter() - self._asked) if self._paho else math.inf
+
+    async def flush(self) -> None:
+        """Wait until the broker has read all that was sent, and we all that it sent before."""
+        if self._client:
+            self._asked = perf_counter()
+            # Unlike a message to ourselves, this needs no permission and is never dropped.
+            await self._client.unsubscribe("gazestream-probe")
+            self._round_trip, self._asked = perf_counter() - self._asked, math.inf
+
+    async def run(self) -> None:
+        """Stay connected until cancelled. Only a refusal of the very first attempt is raised."""
+        backoff, complaint, worked = 0.0, "", False
+        while True:
+            try:
+                async with self.connected() as client:
+                    log.info("connected to %s", self.broker)
+                    backoff, complaint, worked = 0.0, "", True
+                    await self._watch(client)
+            except GazestreamError as error:
+                if isinstance(error, Refused) and not worked:
+                    raise
+                if str(error) != complaint:
+                    log.warning("%s; trying again", complaint := str(error))
+            await asyncio.sleep(backoff := min(2 * backoff + 0.1, MAX_BACKOFF))
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[aiomqtt.Client]:
+        """One connection, with its subscriptions."""
+        client = aiomqtt.Client(
+            *self.broker.address,
+            username=self._credentials[0],
+            password=self._credentials[1],
+            will=aiomqtt.Will(self._status, "offline", 1, True) if self._status else None,
+            tls_context=self._tls,
+            timeout=TIMEOUT,
+            keepalive=int(TIMEOUT),
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+        )
+        # aiomqtt's queue and its receipts for QoS 0 cost more than the engine does.
+        inner = client._client
+        inner.on_message, inner.on_publish = self._dispatch, None
+        inner.disable_logger()
+        try:
+            async with client:
+                try:
+                    await self._open(client, inner)
+                    yield client
+                finally:
+                    if self._status:
+                        self.publish(self._status, "offline", retain=True)
+                    self._client = self._paho = None
+                    self.ready.clear()
+                    client.timeout = 1  # a frozen broker must not hold up the goodbye
+        except aiomqtt.MqttError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError from None
+            raise _explained(self.broker, error) from None
+        finally:
+            inner._sock_close()  # aiomqtt leaves it open after a timeout
+
+    async def _open(self, client: aiomqtt.Client, inner: paho.Client) -> None:
+        self._client, self._paho, self._asked, self._round_trip = client, inner, math.inf, 0.0
+        for topics, _, _ in self._handlers:
+            if any(getattr(code, "is_failure", False) for code in await client.subscribe(topics)):
+                raise Refused(f"{self.broker} does not let this user subscribe to {topics}")
+        if self._status:
+            self.publish(self._status, "online", retain=True)
+        self.ready.set()
+        for callback in self.on_connect:
+            callback()
+
+    async def _watch(self, client: aiomqtt.Client) -> None:
+        """Probe the broker until it goes away. No message reaches the iterator, only that news."""
+        gone = asyncio.ensure_future(anext(client.messages))
+        probing = asyncio.ensure_future(self._probe())
+        try:
+            await asyncio.gather(gone, probing)
+        finally:
+            gone.cancel()
+            probing.cancel()
+
+    async def _probe(self) -> None:
+        while True:
+            await asyncio.sleep(PROBE_EVERY)
+            await self.flush()
+
+    def _find_handlers(self, topic: str, retained: bool) -> list[Handler]:
+        return [
+            handler
+            for topics, handler, wants_retained in self._handlers
+            if paho.topic_matches_sub(topics, topic) and (wants_retained or not retained)
+        ]
+
+    def _dispatch(self, client: paho.Client, userdata: Any, message: paho.MQTTMessage) -> None:
+        try:
+            topic = message.topic
+            for handler in self._route(topic, message.retain):
+                handler(topic, message.payload)
+        except Exception:  # it would end the connection, for every stream
+            log.exception("a message could not be handled")
+
+
+def _tls(settings: Settings) -> ssl.SSLContext:
+    files = [settings.ca_file]
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file:
+            files = [settings.cert_file, settings.key_file]
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        names = " with ".join(str(file) for file in files if file)
+        raise GazestreamError(f"{names}: cannot be used for TLS: {error.strerror}") from None
+    return context
+
+
+def _explained(broker: Broker, error: aiomqtt.MqttError) -> GazestreamError:
+    cause = error.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return Refused(f"the certificate of {broker} is not trusted: {cause.verify_message}")
+    if isinstance(error, aiomqtt.exceptions.MqttConnectError) and error.rc in (134, 135):
+        return Refused(f"{broker} refused the user name and password, or the lack of them")
+    return GazestreamError(f"no connection to {broker}: {error}")

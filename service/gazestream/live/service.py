@@ -1,0 +1,55 @@
+"""The service: the hub, with its sources and its outlets."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from gazestream.core.stream import Engine
+from gazestream.live.broker import embedded_broker
+from gazestream.live.connection import Connection
+from gazestream.live.hub import Hub
+from gazestream.live.mqtt import publish_messages, receive_gaze
+from gazestream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Service:
+    hub: Hub
+    connection: Connection
+
+
+def warm_engine(settings: Settings) -> Engine:
+    engine = settings.engine()
+    log.info("loading the engine; the very first run compiles it, which takes about 10 s")
+    engine.warm_up()
+    return engine
+
+
+@asynccontextmanager
+async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
+    """All parts run inside this block. One that fails ends it. The engine should be warm."""
+    async with AsyncExitStack() as stack:
+        if settings.broker is None:
+            broker = await stack.enter_async_context(embedded_broker(settings))
+            settings = settings.model_copy(update={"broker": broker})
+        hub, connection = Hub(engine, settings), Connection(settings, f"{settings.prefix}/status")
+        receive_gaze(hub, connection)
+        publish_messages(hub, connection)
+        parts = [connection.run(), hub.run()]
+
+        group = await stack.enter_async_context(asyncio.TaskGroup())
+        for part in parts:
+            stack.callback(group.create_task(part).cancel)
+        log.info("send gaze to %s/<stream>/gaze at %s", settings.prefix, settings.broker)
+        gc.freeze()  # a full collection over the libraries' objects would stall every stream
+        yield Service(hub, connection)
+
+
+async def serve(engine: Engine, settings: Settings) -> None:
+    async with running(engine, settings):
+        await asyncio.Event().wait()

@@ -1,0 +1,198 @@
+"""The settings in effect: options override the environment, which overrides the config file."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
+
+from gazestream import shipped
+from gazestream.core.model import Degrees
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Fov, Setup
+from gazestream.core.stream import Engine
+from gazestream.core.zones import Topic
+from gazestream.errors import GazestreamError
+from gazestream.model.file import DEFAULT_MODEL, load_model
+from gazestream.recordings.profiles import Profile
+
+MAX_CONFIG_BYTES = 1 << 20
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def loopback(self) -> bool:
+        return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", self.host))
+
+
+class Broker(NamedTuple):
+    """A broker's URL. Its text never holds the password."""
+
+    scheme: str
+    address: Address
+    username: str | None = None
+    password: SecretStr | None = None
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.address}"
+
+
+def _address(value: Any) -> Address:
+    parts = urlsplit(f"//{value}")
+    if not parts.hostname or parts.port is None or parts.path or parts.username:
+        raise ValueError("expected HOST:PORT, such as 127.0.0.1:8750")
+    return Address(parts.hostname, parts.port)
+
+
+def _broker(value: Any) -> Broker:
+    if isinstance(value, Broker):
+        return value
+    try:
+        parts = urlsplit(str(value) if "://" in str(value) else f"mqtt://{value}")
+        address = Address(parts.hostname or "", parts.port or PORTS[parts.scheme])
+        if parts.scheme not in PORTS or not address.host or parts.path.strip("/") or parts.query:
+            raise ValueError
+    except (ValueError, KeyError):  # their own messages may quote a password
+        raise ValueError(f"expected {' or '.join(f'{s}://HOST:PORT' for s in PORTS)}") from None
+    password = SecretStr(unquote(parts.password)) if parts.password else None
+    return Broker(parts.scheme, address, unquote(parts.username or "") or None, password)
+
+
+def _sides(value: Any) -> Any:
+    if isinstance(value, str) and len(value := re.split("[xX×]", value.replace(",", "."))) != 2:
+        raise ValueError("expected width x height in degrees, such as 47.7x28")
+    return value
+
+
+_AS_TEXT = PlainSerializer(str)
+HostPort = Annotated[Address, PlainValidator(_address), _AS_TEXT, NoDecode]
+OrOff = BeforeValidator(lambda value: None if str(value).lower() in ("off", "false") else value)
+
+
+class Settings(Rules):
+    """config/lab.toml explains each key."""
+
+    model: str = DEFAULT_MODEL
+    fov: Annotated[tuple[Degrees, Degrees] | None, BeforeValidator(_sides), NoDecode] = None
+    setup: Setup | None = None
+    explain: bool = False
+    profiles: tuple[Profile, ...] = Field(default=(), max_length=64)
+
+    broker: Annotated[Annotated[Broker, PlainValidator(_broker), _AS_TEXT] | None, NoDecode] = None
+    listen: HostPort = Address("127.0.0.1", PORTS["mqtt"])
+    prefix: Topic = "gazestream"
+    username: str | None = None
+    password: SecretStr | None = None
+    password_file: Path | None = None
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+
+    web: Annotated[HostPort | None, OrOff, NoDecode] = Address("127.0.0.1", 8750)
+    lsl: bool = False
+    max_streams: int = Field(default=2000, ge=1, le=1_000_000)
+    log: Literal["text", "json"] = "text"
+
+    def engine(self) -> Engine:
+        return Engine(load_model(self.model), self, Fov(*self.fov) if self.fov else None)
+
+    def credentials(self) -> tuple[str | None, str | None]:
+        """The broker's user name and password."""
+        url = self.broker or Broker("", self.listen)
+        return url.username or self.username, secret(
+            url.password or self.password, self.password_file
+        )
+
+
+class _Environment(BaseSettings, Settings):  # type: ignore[misc]
+    """Only tells pydantic-settings the names of the keys."""
+
+
+def secret(value: SecretStr | None, file: Path | None) -> str | None:
+    """A secret that was given itself, or else as the file that holds it."""
+    if value or not file:
+        return value.get_secret_value() if value else None
+    return _read(file).strip()
+
+
+def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
+    """From a path or the name of a shipped config. Options that are None are not given."""
+    path = None if config is None else shipped.find(config, "config", ".toml")
+    try:
+        source = EnvSettingsSource(
+            _Environment, env_prefix="GAZESTREAM_", env_nested_delimiter="__"
+        )
+        environment = {key: value for key, value in source().items() if value != ""}
+    except SettingsError as error:
+        raise GazestreamError(f"a GAZESTREAM_ variable must be JSON: {error}") from None
+    options = {key: value for key, value in options.items() if value is not None}
+    table = _table(path) if path else {}
+    for key, value in (environment | options).items():
+        both = isinstance(value, dict) and isinstance(table.get(key), dict)
+        table[key] = table[key] | value if both else value
+    try:
+        return Settings.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0]) if first["loc"] else ""
+        where = f"{path}: {_place(first['loc'])}"
+        if key in options:
+            where = f"--{key.replace('_', '-')}"
+        elif _holds(environment, first["loc"]):
+            where = f"GAZESTREAM_{key.upper()}"
+        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        cause = "unknown key" if unknown else first["msg"].removeprefix("Value error, ")
+        raise GazestreamError(f"{where}: {cause}") from None
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise GazestreamError(f"{path}: is larger than the limit of 1 MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "is not UTF-8 text"
+        raise GazestreamError(f"{path}: {cause}") from None
+
+
+def _table(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(_read(path))
+    except (ValueError, RecursionError) as error:
+        cause = "is nested too deeply" if isinstance(error, RecursionError) else error
+        raise GazestreamError(f"{path}: {cause}") from None
+    for key, value in table.items():  # a path in a file is relative to that file
+        named = isinstance(value, str) and value.isprintable() and len(value) < 256
+        if named and (
+            key.endswith("_file") or (key == "model" and (path.parent / value).is_file())
+        ):
+            table[key] = str(path.parent / value)
+    return table
+
+
+def _holds(table: Any, keys: tuple[str | int, ...]) -> bool:
+    if not isinstance(table, dict) or not keys:
+        return bool(table)
+    return keys[0] in table and _holds(table[keys[0]], keys[1:])
+
+
+def _place(keys: tuple[str | int, ...]) -> str:
+    """Such as `zones[2].rect`, counting from 1 as a reader does."""
+    return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)[1:]
