@@ -1,16 +1,18 @@
 """The figures of Reani et al. (2018)."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.ndimage import gaussian_filter
 
 from gazestream.analysis.areas import outline
 from gazestream.analysis.compare_text import show_p
 from gazestream.analysis.comparison import ALPHA, Comparison
-from gazestream.analysis.plots import COLOURS, WIDTH, heat_map, panels, short, styled
+from gazestream.analysis.plots import COLOURS, WIDTH, heat_map, panels, plain_log, short, styled
 from gazestream.analysis.scanpaths import collapse
 from gazestream.core.jit import Array
 
@@ -42,14 +44,16 @@ def group_points(result: Comparison) -> list[Array]:
 
 @styled
 def fixation_maps(result: Comparison) -> Figure:
-    figure, both = panels(1, 2, height=2.5, sharey=True)
+    width, height = result.evidence.scanpaths.fov
+    aspect = min(max(height / width, 0.3), 1.5)
+    figure, both = panels(1, 2, height=0.8 + 2.8 * aspect, sharey=True)
     maps = []
     for x, y in (points.T for points in group_points(result)):
         counts = np.histogram2d(y, x, (72, 128), ((0, 1), (0, 1)))[0]
         maps.append(gaussian_filter(counts, 2) * counts.size / len(x))
     norm = PowerNorm(0.5, 0, np.max(maps) or 1)
     for axes, density, name in zip(both, maps, result.groups, strict=True):
-        image = axes.imshow(density, "Blues", norm, extent=(0, 1, 1, 0), aspect=9 / 16)
+        image = axes.imshow(density, "Blues", norm, extent=(0, 1, 1, 0), aspect=aspect)
         for zone in (zone for zone in result.evidence.zones if zone.drawn):
             corners = outline(zone)
             axes.add_patch(Polygon(corners, fill=False, color=COLOURS[1], linewidth=0.8))
@@ -128,8 +132,8 @@ def by_length(result: Comparison) -> Figure:
         ends = np.cumsum(many[::-1]) + 1
         ranks.step(np.r_[1, ends], np.r_[levels[::-1], levels[0]], where="post", label=f"n = {n}")
     ranks.set(xscale="log", yscale="log", xlabel="n-grams, by rank", ylabel="Occurrences")
-    for axis in ranks.xaxis, ranks.yaxis:
-        axis.set(major_formatter=StrMethodFormatter("{x:,g}"), minor_formatter=NullFormatter())
+    plain_log(ranks.xaxis)
+    plain_log(ranks.yaxis)
     ranks.legend()
     ns = [test.n for test in result.tests]
     colours = [COLOURS[0] if n == result.best_n else GREY for n in ns]
@@ -141,7 +145,7 @@ def by_length(result: Comparison) -> Figure:
 @styled
 def forest(result: Comparison) -> Figure:
     shown = result.extremes()
-    figure, (axes,) = panels(height=1 + 0.26 * len(shown))
+    figure, (axes,) = panels(height=1 + 0.28 * len(shown))
     for row, odds in enumerate(shown):
         colour = COLOURS[odds.ratio <= 1]
         axes.hlines(row, odds.person_low, odds.person_high, colour, linewidth=0.7)
@@ -149,10 +153,11 @@ def forest(result: Comparison) -> Figure:
         face = colour if odds.p_corrected <= ALPHA else "white"
         axes.plot(odds.ratio, row, "o", color=colour, markerfacecolor=face, markersize=6)
     axes.axvline(1, color="#555555", linewidth=0.8, linestyle="--")
-    names = [short(odds.ngram, 76) for odds in shown]
-    axes.set_yticks(range(len(shown)), names, size=7 if max(map(len, names)) > 30 else 8.5)
+    names = [fill(short(odds.ngram, 100), 56) for odds in shown]
+    wordy = max(map(len, names)) > 30
+    axes.set_yticks(range(len(shown)), names, size=7 if wordy else 8.5)
     one, other = (short(name, 16) for name in result.groups)
     axes.set(xscale="log", ylim=(len(shown) - 0.4, -0.6))
     axes.set_xlabel(f"Odds ratio\n← more in {other}   |   more in {one} →")
-    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+    plain_log(axes.xaxis, 5 if wordy else 8)
     return figure

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
+import numpy as np
+
 from gazestream.analysis.comparison import ALPHA, Comparison, Group
 
 
@@ -25,9 +27,9 @@ def show_p(p: float) -> str:
 
 
 def show_ratio(ratio: float) -> str:
-    return (
-        f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}" if ratio >= 0.0095 else f"{ratio:.1g}"
-    )
+    if ratio < 0.0095:
+        return np.format_float_positional(ratio, 1, fractional=False)
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"
 
 
 def verdict(result: Comparison) -> str:
@@ -44,7 +46,7 @@ def verdict(result: Comparison) -> str:
     return (
         f"At the 5% level, the {best.n}-grams of {' and '.join(result.groups)} {found}: "
         f"Hellinger distance {best.hellinger:.3f}, {ps}. "
-        f"Of the {best.distinct:,} different {best.n}-grams, {sure or 'none'} "
+        f"Of the {best.distinct:,} different {best.n}-grams, {f'{sure:,}' if sure else 'none'} "
         f"{'differs' if sure < 2 else 'differ'} after correction for their number."
     )
 
@@ -89,7 +91,9 @@ def groups_table(result: Comparison) -> Table:
         if group.common_scanpath is None:
             return "too large to search"
         text = group.common_scanpath or "none"
-        return f"{text[:120]}{'…' * (len(text) > 120)} (of {group.common_of:,})"
+        if len(text) > 80:
+            text = (text[:80].rpartition(" → ")[0] or text[:80]) + " …"
+        return f"{text} (of {group.common_of:,})"
 
     rows = [
         [

@@ -51,7 +51,11 @@ def evaluate_classifiers(
         held_out, sources = "test set", [*corpus.recordings, *labelled(test)]
         folds = [-1] * len(recordings) + [0] * len(test)
     parts = [list(cold_windows(source.samples, corpus.window)) for source in sources]
-    windows = [replace(r, samples=s) for r, own in zip(sources, parts, strict=True) for s in own]
+    windows = [
+        replace(source, samples=part if source.timed else part[:-1])  # that only ends a letter
+        for source, own in zip(sources, parts, strict=True)
+        for part in own
+    ]
     fold = np.repeat(folds, list(map(len, parts)))
     pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in set(folds) - {-1}]
     matrix = method.measure(windows, progress=lambda done: progress(done / 2)).matrix

@@ -20,8 +20,9 @@ from gazestream.analysis.comparison import (
 from gazestream.analysis.emine import common_scanpath
 from gazestream.analysis.ngrams import Ngrams, engine_ngrams, scanpath_ngrams
 from gazestream.analysis.odds import odds_ratios, possible_ngrams
-from gazestream.analysis.scanpaths import Symbols, collapse, to_scanpaths
+from gazestream.analysis.scanpaths import collapse, to_scanpaths
 from gazestream.analysis.shuffles import Design
+from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
@@ -132,7 +133,11 @@ class _Study:
         notes = [
             f"A group has no {k}-grams, so n = {k} was left out." for k in tried.keys() - usable
         ]
-        notes += _cautions(design, permutation.size_p_value(usable[n].counts, *shuffling))
+        notes += _cautions(
+            design,
+            self.scanpaths.left_out,
+            permutation.chance_of_so_few(usable[n].counts, *shuffling),
+        )
         totals = np.sum([odds.counts for odds in ratios], axis=0).tolist()
         evidence = Evidence(
             self.scanpaths,
@@ -177,16 +182,21 @@ class _Study:
         return Group(label, len(set(self.subjects[rows])), len(rows), ngrams, *self.common[label])
 
 
-def _cautions(design: Design, size_p: float) -> list[str]:
+def _cautions(design: Design, left_out: float, so_few: float) -> list[str]:
     notes = []
     if design.arrangements < 2 / ALPHA:
         notes.append(
             f"With so few people the labels can fall in only {design.arrangements} ways, "
             "so even a large difference may not reach significance."
         )
-    if size_p <= 0.01:
+    if left_out > 0.25:
         notes.append(
-            f"The groups differ in how many n-grams a recording has (p = {size_p:.2g}). The test "
-            "detects that too, since fewer n-grams give a larger distance; see the odds ratios."
+            f"{left_out:.0%} of the fixations lay in no zone, and were left out. "
+            "Grow the zones, or put a grid behind them, to keep those."
+        )
+    if so_few <= ALPHA:
+        notes.append(
+            "One group's scanpaths have fewer n-grams than chance explains. That alone raises the "
+            "distance, so the difference may lie in their length rather than their order."
         )
     return notes

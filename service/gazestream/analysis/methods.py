@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from gazestream.analysis import baselines, engine_words, minhash, signatures
 from gazestream.analysis.checked import Checked
-from gazestream.analysis.scanpaths import Scanpaths, Symbols, to_scanpaths
+from gazestream.analysis.scanpaths import Scanpaths, to_scanpaths
+from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes
 from gazestream.core.jit import Array
 from gazestream.core.signature import SLOTS
@@ -27,6 +28,8 @@ _TAKERS = {
     "scores": ["needleman-wunsch"],
 }
 GRID = 7
+SCANPATH_SLOTS = 1024
+"""A scanpath has far fewer words than the engine spells."""
 MAX_PAIRS = 20_000**2
 MAX_ALIGNED = 4e12
 """Symbols × symbols over all pairs, which takes Needleman-Wunsch about an hour."""
@@ -44,7 +47,7 @@ class Method(Checked):
     words: Words | Literal["engine"] | None = None
     """Unless set: the engine's for a `signature` of gaze with no `symbols`, else the paper's."""
     hashes: int | None = Field(None, ge=1, le=SLOTS)
-    """256 for `minhash`. For `signature` it is the slots: the engine's, or a power of 2 from 64."""
+    """256 for `minhash`. For `signature` it is the slots, a power of 2 from 64."""
     thresholds: int = Field(16, ge=1, le=1024)
     weight: float = Field(1.2, ge=0.01, le=100)
     """In `minhash`, each further symbol multiplies a word's weight by this."""
@@ -128,7 +131,7 @@ class Method(Checked):
                 yield bag
 
         if self.name == "signature":
-            slots = self.hashes or SLOTS
+            slots = self.hashes or (SLOTS if coding == engine_words.DESCRIPTION else SCANPATH_SLOTS)
             signatures.fill_similarities(out, noted(), slots, self.seed)
             text = (
                 "the Jaccard index of the words at their frequency levels, estimated by "

@@ -27,6 +27,8 @@ table { border-collapse: collapse; font-size: .85rem; width: 100%; border-block:
   font-variant-numeric: tabular-nums }
 th { border-bottom: 1px solid #222 }
 th, td { padding: .2rem .6rem; text-align: right }
+td { white-space: nowrap }
+td.long { white-space: normal; overflow-wrap: anywhere; min-width: 12rem }
 tr > :first-child { text-align: left }
 .note { border-left: 3px solid #e69f00; padding-left: .8rem }
 @media print { a[download] { display: none } h2, h3 { break-after: avoid } }
@@ -55,7 +57,8 @@ class Page:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], caption: str) -> None:
         def line(tag: str, cells: Sequence[object]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+            texts = [(" class=long" * (len(text) > 20), escape(text)) for text in map(str, cells)]
+            return f"<tr>{''.join(f'<{tag}{kind}>{text}</{tag}>' for kind, text in texts)}</tr>"
 
         self._tables += 1
         body = "\n".join(line("td", row) for row in rows)

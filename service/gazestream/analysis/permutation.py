@@ -69,12 +69,12 @@ def word_p_values(
     return alone, np.maximum(corrected, alone)
 
 
-def size_p_value(table: csr_array, design: Design, shuffles: int, seed: int) -> float:
-    """How often a shuffle splits the number of words as unevenly as the labels do."""
+def chance_of_so_few(table: csr_array, design: Design, shuffles: int, seed: int) -> float:
+    """How often a shuffle leaves a group as few words as the labels do, give or take a quarter."""
     totals = np.bincount(design.unit, table.sum(axis=1))
     first = np.concatenate([totals @ block for block in design.blocks(shuffles, seed)])
-    uneven = np.abs(first[: shuffles + 1] - totals.sum() / 2)
-    return float(p_values(uneven, uneven[0]))
+    fewer = np.minimum(first, totals.sum() - first)[: shuffles + 1]
+    return float(np.mean(fewer <= 1.25 * fewer[0]))
 
 
 def holm(p: Sequence[float]) -> Array:

@@ -8,8 +8,10 @@ from typing import Any, TypeVar, cast
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from gazestream.core.jit import Array
 
@@ -47,6 +49,15 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     figure = Figure((width, height))
     return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+
+
+def plain_log(axis: Axis, most: int = 8) -> None:
+    """Label a logarithmic axis with plain numbers, as formulas are switched off."""
+    low, high = sorted(axis.get_view_interval())
+    subs = (1.0,) if high > 50 * low else (1.0, 2.0, 5.0)
+    axis.set_major_locator(LogLocator(subs=subs, numticks=most))
+    axis.set_major_formatter(lambda x, _: f"{x:,.8f}".rstrip("0").rstrip("."))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def short(text: str, most: int = 24) -> str:

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from gazestream.analysis.areas import area_names, find_areas
-from gazestream.analysis.checked import Checked
+from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.scanpath import find_fixations
 from gazestream.core.stream import DEFAULT_FOV
-from gazestream.core.zones import MAX_ZONES, Zone
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import steady
 from gazestream.recordings import Recording
@@ -22,48 +19,6 @@ from gazestream.recordings.header import about
 RUN_S = 0.1
 MOST_REPEATS = 3
 MAX_SYMBOLS = 4096
-
-Cells = Annotated[int, Field(ge=1, le=32)]
-
-
-class Symbols(Checked):
-    """How gaze becomes symbols. Positions need zones, a grid or both; named zones need neither."""
-
-    zones: tuple[Zone, ...] = Field((), max_length=MAX_ZONES)
-    grid: tuple[Cells, Cells] | None = None
-    """Columns and rows. With zones, it takes what lies in none of them."""
-    grow: float = Field(0, ge=0, le=180)
-    """Degrees by which each zone grows, unless it meets another first."""
-    runs: bool = False
-    """A symbol for each 100 ms of a run of samples in one area, not for each fixation."""
-    duration: float | None = Field(None, ge=0.01, le=60)
-    """A fixation's symbol comes once for each this many seconds, from one to three times."""
-    saccade_sizes: tuple[Annotated[float, Field(gt=0, le=360)], ...] = Field((), max_length=15)
-    """Edges in degrees. With these or directions, each saccade has a symbol of its own."""
-    saccade_directions: int = Field(1, ge=1, le=32)
-
-    @property
-    def drawn(self) -> bool:
-        return any(zone.drawn for zone in self.zones)
-
-    @property
-    def saccades(self) -> list[str]:
-        kinds = (len(self.saccade_sizes) + 1) * self.saccade_directions
-        return [f"saccade {i + 1}" for i in range(kinds)] if kinds > 1 else []
-
-    def or_grid(self, cells: int) -> Self:
-        """With a square grid, if there are no areas yet."""
-        return self if self.grid or self.drawn else self.model_copy(update={"grid": (cells,) * 2})
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if self.grow and not self.drawn:
-            raise ValueError("grow needs zones with a rect or polygon; give them with --config")
-        if self.runs and (self.duration or self.saccades):
-            raise ValueError("runs has no fixations, so it takes no duration or saccade symbols")
-        if list(self.saccade_sizes) != sorted(set(self.saccade_sizes)):
-            raise ValueError("the saccade sizes must rise, such as 2,6")
-        return self
 
 
 @dataclass(frozen=True)
@@ -75,6 +30,9 @@ class Scanpaths:
     """For each recording, the x and y of its fixations, if they were looked for."""
     description: str
     """For a paper's methods."""
+    fov: Fov = DEFAULT_FOV
+    left_out: float = 0.0
+    """The share of fixations that lay in no area."""
 
     def texts(self) -> list[str]:
         """A character for each symbol, as string algorithms want it."""
@@ -114,6 +72,8 @@ def reduce_runs(symbols: Array, lengths: Array, factor: float) -> Array:
 
 
 def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths:
+    if not recordings:
+        raise GazestreamError("there are no scanpaths")
     positions = [recording for recording in recordings if recording.samples.zone is None]
     if positions and not (symbols.grid or symbols.drawn):
         raise GazestreamError(f"{positions[0].name} has positions, which need zones or a grid")
@@ -123,7 +83,7 @@ def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths
             "draw those zones in a config, so that all share their symbols"
         )
     names = area_names(symbols.zones, symbols.grid) + symbols.saccades if positions else []
-    alphabet, strings, points = _Alphabet(names), [], []
+    alphabet, strings, points, left_out = _Alphabet(names), [], [], 0
     for recording in recordings:
         recording, fixations = steady(recording) if recording.timed else recording, np.empty((0, 4))
         if recording.samples.zone is not None:
@@ -132,14 +92,16 @@ def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths
             string = _runs(recording.samples, symbols, fov_of(recording))
         else:
             fixations = fixations_of(recording)
-            string = _fixations(fixations, symbols, fov_of(recording))
+            string, missed = _fixations(fixations, symbols, fov_of(recording))
+            left_out += missed
         strings.append(string.astype(np.uint16))
         points.append(fixations[:, 2:])
     if not positions:  # in the order of their names, whatever the order of the recordings
         ranks = np.argsort(np.argsort(names)).astype(np.uint16)
         strings, names = [ranks[string] for string in strings], sorted(names)
     timed = any(recording.timed for recording in recordings)
-    return Scanpaths(strings, names, points, _describe(symbols, bool(positions), timed))
+    share, fov = left_out / max(sum(map(len, points)), 1), fov_of((positions or recordings)[0])
+    return Scanpaths(strings, names, points, symbols.describe(bool(positions), timed), fov, share)
 
 
 class _Alphabet:
@@ -190,45 +152,22 @@ def _runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
     return reduce_runs(areas[starts], lengths, max(int(RUN_S / interval + 0.55), 1))
 
 
-def _fixations(fixations: Array, symbols: Symbols, fov: Fov) -> Array:
+def _fixations(fixations: Array, symbols: Symbols, fov: Fov) -> tuple[Array, int]:
+    """The string, and how many fixations lay in no area."""
     areas = find_areas(fixations[:, 2:], symbols.zones, symbols.grid, symbols.grow, fov)
-    fixations, areas = fixations[areas >= 0], areas[areas >= 0]
+    fixations, areas, missed = fixations[areas >= 0], areas[areas >= 0], int((areas < 0).sum())
     repeats = _repeats(areas, fixations[:, 1] - fixations[:, 0], symbols)
     string = np.repeat(areas, repeats)
     if not symbols.saccades:
-        return string
+        return string, missed
     dx, dy = (np.diff(fixations[:, 2:], axis=0) * fov).T
     sectors = symbols.saccade_directions
     direction = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * sectors).astype(int) % sectors
     kinds = np.searchsorted(symbols.saccade_sizes, np.hypot(dx, dy)) * sectors + direction
     first = len(area_names(symbols.zones, symbols.grid))
-    return np.insert(string, np.cumsum(repeats)[:-1], first + kinds)
+    return np.insert(string, np.cumsum(repeats)[:-1], first + kinds), missed
 
 
 def _repeats(areas: Array, seconds: Array, symbols: Symbols) -> Array:
     times = seconds / (symbols.duration or np.inf) + 1e-6
     return times.clip(1, MOST_REPEATS).astype(int) * (areas >= 0)
-
-
-def _describe(symbols: Symbols, positions: bool, timed: bool) -> str:
-    unit = "glance" if timed and not positions else "fixation"
-    areas = [] if positions else ["its zone"]
-    if positions and symbols.drawn:
-        grown = f", grown by up to {symbols.grow:g}°" if symbols.grow else ""
-        areas.append(f"its zone (of {sum(zone.drawn for zone in symbols.zones)}{grown})")
-    if positions and symbols.grid:
-        areas.append("its cell in a {}×{} grid".format(*symbols.grid))
-    text = f"Each {'sample' if symbols.runs else unit} was coded by {', or else '.join(areas)}."
-    if positions and not symbols.grid:
-        text += " Gaze in no zone was left out."
-    if symbols.runs:
-        text += " A run of one symbol was reduced to one for each full 100 ms, and at most three."
-    if symbols.duration:
-        text += f" Its symbol came once for each {symbols.duration:g} s, from one to three times."
-    if symbols.saccades:
-        sizes = ", ".join(f"{size:g}°" for size in symbols.saccade_sizes) or "none"
-        text += (
-            f" Each saccade was coded by size (edges: {sizes}) and direction "
-            f"(sectors: {symbols.saccade_directions})."
-        )
-    return text

@@ -12,7 +12,7 @@ from gazestream.core.jit import Array, kernel
 from gazestream.core.signature import LEVELS, SLOTS, TOKENS, token_of
 
 EMPTY = 255
-TILE = 48
+TILE = 32
 """Signatures that stay in the processor's cache while all others pass by."""
 
 
@@ -33,17 +33,22 @@ def fill_similarities(out: Array, bags: Iterable[Bag], slots: int, seed: int) ->
 def _signature(words: Array, counts: Array, place_bits: int, seed: int) -> Array:
     """The engine's permutation covers WORDS words, so a larger vocabulary is read in pages."""
     least = np.full(TOKENS >> place_bits, 1 << 62 | EMPTY)
-    for i in range(len(words)):
-        page = words[i] // WORDS
-        turn = page * 0x1E3779B97F4A7C15 >> 40
-        tie = (words[i] * 0x3F58476D1CE4E5B9 >> 40 & 0xFFFFFF) << 8
-        for level in range(len(LEVELS)):
-            if counts[i] < LEVELS[level]:
-                break
-            token = token_of(words[i] + turn & WORDS - 1, level, seed)
-            slot, place = token >> place_bits, token & (1 << place_bits) - 1
-            name = np.int64(np.uint64(place + (page << place_bits)) % np.uint64(251))
-            least[np.uint64(slot)] = min(least[np.uint64(slot)], place << 32 | tie | name)
+    words, counts, left = words.copy(), counts.copy(), len(words)
+    slots, ranks = np.empty(left, np.uint64), np.empty(left, np.int64)
+    for level in range(len(LEVELS)):  # in loops without branches, which take many words at a time
+        kept = 0
+        for i in range(left):
+            words[np.uint64(kept)], counts[np.uint64(kept)] = words[i], counts[i]
+            kept += counts[np.uint64(kept)] >= LEVELS[level]
+        left = kept
+        for i in range(left):
+            page = np.int64(np.uint64(words[i]) // np.uint64(WORDS))
+            token = token_of(words[i] + (page * 0x1E3779B97F4A7C15 >> 40) & WORDS - 1, level, seed)
+            slots[i], place = token >> place_bits, token & (1 << place_bits) - 1
+            tie = words[i] * 0x3F58476D1CE4E5B9 >> 32 & 0xFFFFFF00
+            ranks[i] = place << 32 | tie | np.uint32(place + (page << place_bits)) % np.uint32(251)
+        for i in range(left):
+            least[slots[i]] = min(least[slots[i]], ranks[i])
     return least.astype(np.uint8)
 
 

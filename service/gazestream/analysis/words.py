@@ -88,24 +88,23 @@ def _count(
 ) -> tuple[Array, Array]:
     most = min(len(string) * len(lengths), first[-1])
     bits = int(np.log2(most + 1)) + 2
+    mask = (1 << bits) - 1
     direct = first[-1] <= 8 << bits  # then each word has a place of its own
     places = np.zeros(first[-1] if direct else 1 << bits, np.int32)  # of a word in `words`, + 1
     words, counts = np.empty(most + 1, np.int64), np.zeros(most + 1, np.int32)
-    ring, found = np.zeros(MAX_REACH, np.uint16), 0
-    for newest in range(len(string)):
-        ring[newest % MAX_REACH] = string[newest] + 1
-        for i in range(len(lengths)):
-            code = word_code(ring, newest, agos[i], lengths[i], alphabet)
-            if code < 0:
-                continue
-            at = word = first[lengths[i]] + code
-            if not direct:
-                at = word * 0x1E3779B97F4A7C15 >> 64 - bits & len(places) - 1
-                while places[at] and words[places[at] - 1] != word:
-                    at = at + 1 & len(places) - 1
-            new = places[at] == 0
-            words[found] = word
+    codes, found = np.empty(len(string), np.int64), 0
+    for i in range(len(lengths)):
+        ring, pattern, length = np.zeros(MAX_REACH, np.uint16), agos[i], lengths[i]
+        for newest in range(len(string)):
+            ring[newest % MAX_REACH] = string[newest] + 1
+            codes[newest] = word_code(ring, newest, pattern, length, alphabet)
+        for code in codes[pattern.max() :]:  # before that, the pattern reaches past the start
+            word = first[length] + code
+            at = np.uint64(word if direct else word * 0x1E3779B97F4A7C15 >> 64 - bits & mask)
+            while not direct and places[at] and words[places[at] - 1] != word:
+                at = np.uint64(np.int64(at) + 1 & mask)
+            words[np.uint64(found)], new = word, places[at] == 0
             found += new
-            places[at] += new * found
-            counts[places[at] - 1] += 1
+            places[at] = place = places[at] + new * found
+            counts[np.uint64(place - 1)] += 1
     return words[:found].copy(), counts[:found].copy()

@@ -14,7 +14,7 @@ from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
     from gazestream.analysis.comparison import Comparison
-    from gazestream.analysis.scanpaths import Symbols
+    from gazestream.analysis.symbols import Symbols
 
 
 _test, _finding = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))

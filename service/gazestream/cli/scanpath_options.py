@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gazestream.analysis.classifiers import Classifier
     from gazestream.analysis.methods import Method
     from gazestream.analysis.page import Page
-    from gazestream.analysis.scanpaths import Symbols
+    from gazestream.analysis.symbols import Symbols
     from gazestream.core.zones import Zone
 
 Command = Callable[..., Any]
@@ -107,7 +107,7 @@ def symbol_options(
         int | None, _symbols("--saccade-directions", "N", "Add saccade symbols for N directions.")
     ] = None,
 ) -> "Symbols":
-    from gazestream.analysis.scanpaths import Symbols
+    from gazestream.analysis.symbols import Symbols
 
     cells = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX×]\s*(\d{1,9})\s*)?", grid or "")
     if grid is not None and not cells:
