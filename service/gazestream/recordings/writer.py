@@ -40,7 +40,12 @@ class Take:
         self.count = 0
         self._zones: bool | None = None
         self._pending: list[Samples] = []
-        self._listed = False
+        self._listed: Entry | None = None
+        """As the manifest has it."""
+
+    def describe(self, fov: Fov | None, setup: Setup | None) -> None:
+        """A source may say what it is only after its first samples."""
+        self.entry = replace(self.entry, fov=fov, setup="zones" if self._zones else setup)
 
     def append(self, samples: Samples) -> None:
         """Keep a copy of the samples until the next flush. Those without a time are left out."""
@@ -131,13 +136,17 @@ class DatasetWriter:
                 self._write(take)
             except GazestreamError as error:  # the others may still fit
                 errors.append(error)
-        if new := [take for take in takes if take.entry.path and not take._listed]:
+        if new := [take for take in takes if take.entry.path and take.entry != take._listed]:
             with self._manifest() as listing:
+                if changed := {take.entry.path for take in new if take._listed}:
+                    for line, entry in reversed(listing.entries().items()):
+                        if entry.path in changed:
+                            listing.remove(line)
                 for take in new:
                     listing.add(take.entry)
                 self._save(listing)
             for take in new:
-                take._listed = True
+                take._listed = take.entry
         if errors:
             raise errors[0]
 

@@ -1,0 +1,122 @@
+"""Live streams into a data set. The event loop gathers samples, and one thread does the writing."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.errors import GazestreamError
+from gazestream.live.viewer import Viewer
+from gazestream.recordings.manifest import Entry
+from gazestream.recordings.writer import DatasetWriter, Take, checked_name
+
+FLUSH_EVERY = 0.25
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Track:
+    name: str
+    label: str
+    subject: str
+    source: tuple[Fov | None, Setup | None] = None, None
+    zones: bool | None = None
+    waiting: list[Samples] = field(default_factory=list)
+    take: Take | None = None
+    """Only the writer's thread touches this."""
+
+
+class Recorder:
+    """Put `tap` in `hub.taps`, keep `run` going, and `close` it at the end."""
+
+    def __init__(self, writer: DatasetWriter) -> None:
+        self.writer = writer
+        """Call its methods through `in_turn`."""
+        self.saved: list[Entry] = []
+        """The recordings that have ended."""
+        self._open: dict[str, _Track] = {}
+        self._ended: list[_Track] = []
+        self._thread = ThreadPoolExecutor(1, "recorder")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._open
+
+    def begin(self, name: str, label: str, subject: str) -> None:
+        """Record this stream from now on. A recording of it that is under way ends."""
+        track = _Track(name, checked_name("label", label), checked_name("subject", subject))
+        self.leave(name)
+        self._open[name] = track
+
+    def add(
+        self, name: str, samples: Samples, fov: Fov | None = None, setup: Setup | None = None
+    ) -> None:
+        """Samples of a stream that has not begun are not kept."""
+        if track := self._open.get(name):
+            if track.zones not in (None, zones := samples.zone is not None):
+                raise GazestreamError("one recording cannot hold both zones and x and y")
+            track.zones, track.source = zones, (fov, setup)
+            track.waiting.append(samples)
+
+    def tap(self, viewer: Viewer, samples: Samples) -> None:
+        if not (stream := viewer.stream):
+            self.add(viewer.name, samples, viewer.fov, viewer.setup)
+        elif stream.named in (None, samples.zone is not None):  # else the engine refuses them
+            self.add(viewer.name, samples, stream.engine.fov or viewer.fov, stream.setup)
+
+    def leave(self, name: str) -> None:
+        """End a recording with the next flush. This fits `hub.leavers`."""
+        if track := self._open.pop(name, None):
+            self._ended.append(track)
+
+    async def end(self, name: str) -> Entry | None:
+        """End a recording now. One without samples leaves nothing behind, and gives None."""
+        track = self._open.get(name)
+        self.leave(name)
+        await self.flush()
+        return track.take.entry if track and track.take and track.take.entry.path else None
+
+    async def flush(self) -> None:
+        """A full disk raises `GazestreamError`. The samples are kept, for the next flush."""
+        ended, self._ended = self._ended, []
+        parts = [(track, track.waiting) for track in [*ended, *self._open.values()]]
+        for track, _ in parts:
+            track.waiting = []
+        try:
+            await self.in_turn(lambda: self._write(parts, ended))
+        except GazestreamError:
+            self._ended += ended
+            raise
+
+    async def run(self) -> None:
+        """Flush until cancelled, or until that fails."""
+        while True:
+            await asyncio.sleep(FLUSH_EVERY)
+            if self._open or self._ended:
+                await self.flush()
+
+    async def close(self) -> None:
+        for name in list(self._open):
+            self.leave(name)
+        try:
+            await self.flush()
+        finally:
+            self._thread.shutdown(wait=False)
+
+    async def in_turn(self, work: Callable[[], T]) -> T:
+        """Run `work` on the writer's thread. It is done even if the caller is cancelled."""
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+
+    def _write(self, parts: list[tuple[_Track, list[Samples]]], ended: list[_Track]) -> None:
+        for track, waiting in parts:
+            for samples in waiting:
+                track.take = track.take or self.writer.begin(track.name, track.label, track.subject)
+                track.take.append(samples)
+            if track.take:
+                track.take.describe(*track.source)
+        self.writer.flush()
+        for track in ended:
+            if track.take and (entry := self.writer.end(track.take)) and entry not in self.saved:
+                self.saved.append(entry)
