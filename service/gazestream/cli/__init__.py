@@ -6,6 +6,7 @@ import typer
 
 from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
+from gazestream.cli.demo import demo
 from gazestream.cli.evaluate import evaluate
 from gazestream.cli.fixations import fixations
 from gazestream.cli.predict import predict
@@ -21,6 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
 app.command()(serve)
 app.command()(replay)
 app.command()(train)

@@ -1,0 +1,87 @@
+"""The whole system on loopback: a broker, the service, and viewers who publish to it."""
+
+import asyncio
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from gazestream.core.samples import Fov, Samples
+from gazestream.core.stream import Engine
+from gazestream.live.connection import Connection
+from gazestream.live.demo_view import shown
+from gazestream.live.replay import paced, publish_stream, replay, stream_names
+from gazestream.live.service import running
+from gazestream.recordings import Recording
+from gazestream.recordings.simulated_commands import simulate_home
+from gazestream.recordings.simulated_driver import simulate_driver
+from gazestream.recordings.simulated_viewers import FOV, simulate_viewer
+from gazestream.settings import Address, Settings
+
+CABIN = Fov(100, 56)
+ACTIVITIES = ("read", "watch", "play", "search")
+GOODBYE = 3.0
+"""The most seconds to wait for the streams' last messages."""
+
+Cast = dict[str, tuple[Recording, Iterator[Samples]]]
+"""For each stream's name, what its tracker says of itself, and its endless gaze."""
+
+
+def on_loopback(settings: Settings) -> Settings:
+    """With a broker of its own, so that no demo can switch a real device or warn a real driver."""
+    port = settings.listen.port
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        port = 0
+    changes = {"broker": None, "listen": Address("127.0.0.1", port), "lsl": False}
+    return settings.model_copy(update=changes)
+
+
+def simulated(settings: Settings) -> Cast:
+    """Drivers if the config has a road, else people at a screen, one of whom gives its commands."""
+    roads = [zone for zone in settings.zones if zone.role == "road"]
+    fov = Fov(*settings.fov) if settings.fov else CABIN if roads else FOV
+    if roads:
+        gaze = {"camera": simulate_driver(settings, fov, 0, named=True)}
+        if any(zone.drawn for zone in roads):
+            gaze["tracker"] = simulate_driver(settings, fov, 1)
+    else:
+        gaze = {"commands": simulate_home(settings, fov)} if settings.commands else {}
+        gaze |= {name: simulate_viewer(name) for name in ACTIVITIES[: 2 if gaze else None]}
+    cast: Cast = {}
+    for name, parts in gaze.items():
+        first = Recording(f"simulated-{name}", next(parts), fov=fov)
+        cast[first.name] = first, chain([first.samples], parts)
+    return cast
+
+
+async def demo(
+    engine: Engine, settings: Settings, recordings: Sequence[Recording], duration: float | None
+) -> None:
+    """Replay the recordings, or with none simulate viewers, for at most `duration` seconds."""
+    cast = {} if recordings else simulated(settings)
+    live = set(cast or stream_names(recordings))
+    async with running(engine, settings) as service:
+        await service.connection.ready.wait()
+        hub = service.hub
+        hub.leavers.append(live.discard)
+        trackers, prefix = Connection(hub.settings), settings.prefix
+        async with shown(hub, simulated=bool(cast)):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(duration):
+                    await (
+                        _play(cast, trackers, prefix)
+                        if cast
+                        else replay(recordings, trackers, prefix)
+                    )
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GOODBYE):
+                    while live:
+                        await asyncio.sleep(0.02)
+
+
+async def _play(cast: Cast, connection: Connection, prefix: str) -> None:
+    async with connection.connected(), asyncio.TaskGroup() as group:
+        for name, (source, parts) in cast.items():
+            group.create_task(publish_stream(connection, f"{prefix}/{name}", paced(parts), source))

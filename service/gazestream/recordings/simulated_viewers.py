@@ -1,0 +1,68 @@
+"""Simulated people at a computer, from a small Markov model of each activity's scanpath.
+
+A state is a kind of saccade, with the fixation that follows it. The next state depends on the
+last one, and on where gaze is. simulated_fit.py fits the models.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.signal import lfilter
+
+from gazestream.core.samples import Array, Fov, Samples
+from gazestream.recordings.simulated_gaze import track
+
+STATISTICS = Path(__file__).with_suffix(".json")
+FOV = Fov(47.7, 28.0)
+RATE = 30
+FIXATIONS = 30
+"""In each part that is handed out."""
+
+
+@cache
+def activities() -> dict[str, dict[str, Array]]:
+    stored: dict[str, Any] = json.loads(STATISTICS.read_text(encoding="utf-8"))["activities"]
+    return {name: {k: np.array(v) for k, v in model.items()} for name, model in stored.items()}
+
+
+def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tuple[Any, ...]]:
+    """Each one's place in degrees, the seconds before it, whether those are lost, its seconds."""
+    means, spreads = model["means"], model["spreads"]
+    state = rng.integers(len(means))
+    place = means[state, :2]
+    while True:
+        distance = (((place - means[:, :2]) / spreads[:, :2]) ** 2).sum(axis=1)
+        odds = model["next"][state] * np.exp(-distance / 2) / spreads[:, :2].prod(axis=1) + 1e-99
+        state = rng.choice(len(odds), p=odds / odds.sum())
+        dx, dy, seconds = rng.normal(means[state, 2:], spreads[state, 2:])
+        jump = np.sinh([dx, dy])
+        place = np.abs(FOV - np.abs(FOV - (place + jump)))  # turned back at the screen's edges
+        lost = rng.random() < model["blinks"][state]
+        pause = rng.lognormal(*model["blink"]) if lost else 0.021 + 0.0022 * np.hypot(*jump)
+        yield place, min(pause, 1.0), lost, np.exp(seconds)
+
+
+def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
+    """Endless gaze from t = 0, some seconds at a time."""
+    model, rng = activities()[activity], np.random.default_rng(seed)
+    fixations, count = _fixations(model, rng), 0
+    while True:
+        places, pauses, lost, seconds = map(
+            np.array, zip(*(next(fixations) for _ in range(FIXATIONS)), strict=True)
+        )
+        times = np.cumsum(np.c_[pauses, seconds])
+        t = np.arange(0, times[-1], 1 / RATE)
+        white = rng.normal(0, model["noise"], (len(t), 2))
+        memory = model["noise_memory"]
+        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], white, axis=0)
+        phase = np.searchsorted(times, t)
+        noise[(phase % 2 == 0) & lost[phase // 2]] = np.nan
+        path = times, np.repeat(places / FOV, 2, axis=0)
+        samples = track(path, Samples(t, *noise.T), np.zeros(2), FOV)
+        samples.t += count / RATE
+        count += len(samples)
+        yield samples
