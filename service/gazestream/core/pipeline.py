@@ -86,6 +86,9 @@ def _take(
         end = state.started_at + frame_end(frames.count)
         if end - state.predicted_at > SECOND - SECOND // FRAME_RATE - 2:
             _predict(state, model, end, sample.t - (now - end) / SECOND, out)
+    due = state.predicted_at + SECOND - 1
+    if now > due:  # frames wait while loss may be bridged
+        _predict(state, model, due, sample.t - (now - due) / SECOND, out)
     measure_health(state.health, clock, (classifier.zone if named else symbol) >= 0, named)
     ended = named and classifier.zone >= 0 and symbol != classifier.zone
     classifier.zone, state.t = symbol, sample.t

@@ -234,7 +234,7 @@ class Stream:
             x, y = round(row[4], 5), round(row[5], 5)
             return Fixation(self.name, round(t, 6), row[2], row[3], x, y, zone, bool(row[7]))
         if kind == FAULT:
-            return Error(self.name, t, FAULTS[int(row[2])].format(row[3]))
+            return Error(self.name, t, FAULTS[int(row[2])].format(round(row[3], 4)))
         return rules.message(self.name, row)
 
     def _prediction(self, t: float, best: int, reason: int, shares: list[float]) -> Prediction:

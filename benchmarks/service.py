@@ -1,0 +1,115 @@
+"""The service over a real Mosquitto: CPU for each message, capacity and latency."""
+
+import json
+import multiprocessing
+import socket
+import time
+
+import numpy as np
+
+from benchmarks.harness import Figure, main
+from benchmarks.load import FOV, RATE, Listener, cpu, fast_gaze, packet, packets, running, send
+from gazestream import Engine, load_model
+from tests.parts import binary
+
+SECONDS = 6
+STREAMS = 100
+FRAME = RATE // 50
+TRIALS = 1000
+
+
+def cost(role, load, streams, seconds, *options):
+    """Microseconds of CPU for each message, once all are known to have arrived."""
+    with running(role, *options) as (port, process, listener):
+        before, start = cpu(process), time.perf_counter()
+        send(port, load, seconds)
+        if role == "ours":
+            health = Listener(port, "gazestream/+/health")
+            for i in range(streams):
+                listener.client.publish(f"gazestream/s{i}/gaze/end")
+            counts = {}
+            while sum(counts.values()) < streams * SECONDS * RATE:
+                report = json.loads(health.next("health"))
+                assert not report["dropped"], "the service dropped messages"
+                counts[report["stream"]] = report["samples"]
+            health.close()
+        else:
+            listener.client.publish("gazestream/all/gaze")
+            assert int(listener.next("count")) == len(load), f"{role} lost messages"
+        behind = time.perf_counter() - start - seconds
+        return (cpu(process) - before) / len(load) * 1e6, behind
+
+
+def latencies(role, data, load=()):
+    """Milliseconds from sending the sample that ends a fixation to hearing its prediction."""
+    gaze = fast_gaze(data)
+    stream = Engine(load_model()).stream(fov=tuple(map(float, FOV.split("x"))))
+    said = stream.push(gaze)
+    ends = np.searchsorted(gaze.t, [m.t - 1e-6 for m in said if m.type == "fixation"])
+    with running(role) as (port, _, _), socket.create_connection(("127.0.0.1", port)) as line:
+        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        topic = b"gazestream/probe/prediction"
+        line.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")
+        line.sendall(bytes([0x82, len(topic) + 5, 0, 1, 0, len(topic)]) + topic + b"\x00")
+        others = multiprocessing.Process(target=send, args=(port, load, SECONDS))
+        others.start()
+        times, start = [], 0
+        for end in np.resize(ends, TRIALS):
+            if load and not others.is_alive():
+                break
+            if end < start:
+                line.sendall(packet("gazestream/probe/gaze/end", b""))
+                start = 0
+            line.sendall(packet("gazestream/probe/gaze/binary", binary(gaze[start:end])))
+            time.sleep(0.004)
+            last, heard = binary(gaze[end : end + 1]), b""
+            wanted = last if role == "echo" else b'"t":%r,' % round(float(gaze.t[end]), 6)
+            sent = time.perf_counter()
+            line.sendall(packet("gazestream/probe/gaze/binary", last))
+            while wanted not in heard:
+                heard += line.recv(65536)
+            times.append((time.perf_counter() - sent) * 1000)
+            start = end + 1
+        others.join()
+    return np.array(times)
+
+
+def run(data):
+    figures = []
+    for form, name, streams, size in [
+        ("binary", "binary frames", STREAMS, FRAME),
+        ("frame", "JSON frames", STREAMS, FRAME),
+        ("sample", "single JSON samples", STREAMS // FRAME, 1),
+    ]:
+        load, work = (
+            packets(data, streams, SECONDS, form, size),
+            f"Service, for each message: {name}",
+        )
+        ours, floor = (cost(role, load, streams, SECONDS)[0] for role in ("ours", "floor"))
+        figures.append(Figure(work, ours, "µs", "the floor", floor))
+        if form == "frame":
+            stock, _ = cost("stock", load, streams, SECONDS)
+            figures.append(Figure(work, ours, "µs", "the stock stack", stock))
+            for config in ("car", "home"):
+                ruled, _ = cost(
+                    "ours", load, streams, SECONDS, "--config", config, "--model", "screen"
+                )
+                figures.append(Figure(f"{work}, --config {config}", ruled, "µs", "no zones", ours))
+
+    load = packets(data, 500, SECONDS, "binary", FRAME)
+    (ours, behind), (floor, _) = (cost(role, load, 500, SECONDS) for role in ("ours", "floor"))
+    work = "500 trackers at 500 Hz"
+    figures.append(Figure(f"{work}: share of a core", ours * 2.5, "%", "the floor", floor * 2.5))
+    figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
+
+    ours, echo = (latencies(role, data) for role in ("ours", "echo"))
+    busy = latencies("ours", data, packets(data, STREAMS, SECONDS, "binary", FRAME))
+    for share in (50, 99):
+        alone, peer, loaded = (float(np.percentile(times, share)) for times in (ours, echo, busy))
+        figures.append(Figure(f"Latency, p{share}", alone, "ms", "an echo", peer))
+        figures.append(Figure(f"Latency, p{share}, beside {STREAMS} streams", loaded, "ms"))
+    return figures
+
+
+if __name__ == "__main__":
+    main(run)
