@@ -170,14 +170,15 @@ def plain_ticks(figure):
 
 def accuracies(data: Path) -> None:
     """Cold windows of 30 s, people held out. The settings are the paper's, and were not tuned."""
-    runs = Symbols(grid=(7, 7), runs=True)
-    saccades = Symbols(grid=(7, 7), saccade_sizes=(2, 6), saccade_directions=4)
+    fixations = Symbols(runs=False)
+    saccades = Symbols(saccade_sizes=(2, 6), saccade_directions=4)
     methods = {name: Method(name=name) for name in NAMES}
     methods["signature, grid words"] = Method(words=Words())
     for reading in ("shares", "global", "cosine"):
         methods[f"minhash, {reading}"] = Method(name="minhash", reading=reading)
     methods["minhash, reversal"] = Method(name="minhash", words=Words(reverse=True))
-    methods["minhash, runs"] = Method(name="minhash", symbols=runs)
+    methods["minhash, fixations"] = Method(name="minhash", symbols=fixations)
+    methods["subsmatch, fixations"] = Method(name="subsmatch", symbols=fixations)
     methods["minhash, saccades"] = Method(name="minhash", symbols=saccades)
     for dataset in ("desktop", "sedentary"):
         recordings = read_dataset(data / dataset)

@@ -35,7 +35,8 @@ def find_areas(
     points = np.ascontiguousarray(points, np.float64)
     areas = np.where(np.isnan(points).any(axis=1), ELSEWHERE - 1, ELSEWHERE)
     if zones:
-        areas = _zones_at(Rules(zones=zones).plan(fov), points)
+        # As precise as the zones' corners, so that a point on an edge is inside.
+        areas = _zones_at(Rules(zones=zones).plan(fov), points.astype(np.float32))
     if grow:
         free = areas == ELSEWHERE
         areas[free] = _nearest_zones(points[free] * fov, zones, grow, fov)
@@ -52,8 +53,7 @@ def find_areas(
 def _zones_at(plans: Array, points: Array) -> Array:
     found = np.empty(len(points), np.int64)
     for i in range(len(points)):
-        # As precise as the zones' corners, so that a point on an edge is inside.
-        found[i] = zone_at(plans[0], np.float32(points[i, 0]), np.float32(points[i, 1]))
+        found[i] = zone_at(plans[0], points[i, 0], points[i, 1])
     return found
 
 

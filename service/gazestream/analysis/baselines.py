@@ -15,7 +15,7 @@ ROWS = 64
 
 def fill_subsmatch(out: Array, bags: Iterable[Bag]) -> None:
     """1 − half the L1 distance between the words' shares: the sum of the smaller shares."""
-    _fill_overlaps(out, (Bag(w, np.float32(counts / max(counts.sum(), 1))) for w, counts in bags))
+    _fill_overlaps(out, (Bag(w, np.divide(n, max(n.sum(), 1), dtype="f4")) for w, n in bags))
     out.clip(max=1, out=out)
 
 

@@ -13,7 +13,7 @@ from gazestream.core.jit import Array
 class Classifier(Checked):
     name: Literal["knn-rows", "knn", "svm", "tree"] = "knn-rows"
     """`knn` takes the most similar scanpaths. The others take a row of similarities as features."""
-    k: int = Field(4, ge=1)
+    k: int = Field(default=4, ge=1)
 
     @property
     def description(self) -> str:

@@ -57,7 +57,8 @@ def fixation_maps(result: Comparison) -> Figure:
         for zone in (zone for zone in result.evidence.zones if zone.drawn):
             corners = outline(zone)
             axes.add_patch(Polygon(corners, fill=False, color=COLOURS[1], linewidth=0.8))
-            label = axes.text(*corners.min(axis=0), short(zone.name, 12), va="top", clip_on=True)
+            x, y = corners.mean(axis=0)
+            label = axes.text(x, y, short(zone.name, 12), ha="center", va="center", clip_on=True)
             label.set(size=7, bbox={"color": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
         axes.set(title=short(name, 40), xlabel="x", xlim=(0, 1), ylim=(1, 0))
         axes.spines[:].set(visible=True, color="#bbbbbb")

@@ -23,10 +23,10 @@ class CompareSettings(Checked):
     """The values of n: 2 to 5, or 1 to 3 for the engine's words."""
     collapse: bool = True
     order_free: bool = False
-    shuffles: int = Field(10_000, ge=19, le=1_000_000)
-    seed: int = Field(0, ge=0)
+    shuffles: int = Field(default=10_000, ge=19, le=1_000_000)
+    seed: int = Field(default=0, ge=0)
     smoothing: Smoothing = "auto"
-    min_length: int = Field(8, ge=1)
+    min_length: int = Field(default=8, ge=1)
     """Shorter scanpaths are left out of eMINE, and of nothing else."""
 
     @property

@@ -131,7 +131,7 @@ class _Study:
         n = max(tests, key=lambda test: round(test.null_sd, 9)).n
         ratios, smoothed_over = self._odds(usable[n], n, rows, first, design)
         notes = [
-            f"A group has no {k}-grams, so n = {k} was left out." for k in tried.keys() - usable
+            f"A group has no {k}-grams, so n = {k} was left out." for k in tried if k not in usable
         ]
         notes += _cautions(
             design,

@@ -46,15 +46,15 @@ class Method(Checked):
     symbols: Symbols = Symbols()
     words: Words | Literal["engine"] | None = None
     """Unless set: the engine's for a `signature` of gaze with no `symbols`, else the paper's."""
-    hashes: int | None = Field(None, ge=1, le=SLOTS)
+    hashes: int | None = Field(default=None, ge=1, le=SLOTS)
     """256 for `minhash`. For `signature` it is the slots, a power of 2 from 64."""
-    thresholds: int = Field(16, ge=1, le=1024)
-    weight: float = Field(1.2, ge=0.01, le=100)
+    thresholds: int = Field(default=16, ge=1, le=1024)
+    weight: float = Field(default=1.2, ge=0.01, le=100)
     """In `minhash`, each further symbol multiplies a word's weight by this."""
     reading: minhash.Reading = "pair"
     scores: tuple[Score, Score, Score] = (1, -1, -1)
     """Needleman-Wunsch's match, mismatch and gap."""
-    seed: int = Field(1, ge=0, lt=1 << 31)
+    seed: int = Field(default=1, ge=0, lt=1 << 31)
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -86,7 +86,11 @@ class Method(Checked):
             words = engine_words.EngineWords(recordings, self.symbols.zones)
             bags = _counted(words, len(recordings), progress)
             return self._by_words(out, bags, words.lengths, engine_words.DESCRIPTION)
-        return self.measure_scanpaths(to_scanpaths(recordings, self.symbols.or_grid(GRID)), out)
+        symbols = self.symbols.or_grid(GRID)
+        # Runs make strings several times as long, and an alignment's time goes with the square.
+        if self.name not in ALIGNING and all(r.samples.zone is None for r in recordings):
+            symbols = symbols.or_runs()
+        return self.measure_scanpaths(to_scanpaths(recordings, symbols), out)
 
     def measure_scanpaths(self, scanpaths: Scanpaths, out: Array | None = None) -> Measured:
         out = _matrix(None, len(scanpaths.strings)) if out is None else out

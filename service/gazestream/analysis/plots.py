@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import matplotlib
 import numpy as np
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from gazestream.core.jit import Array
@@ -33,7 +34,7 @@ _STYLE: Any = {
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
 }
@@ -41,7 +42,7 @@ _STYLE: Any = {
 
 def styled(draw: F) -> F:
     """Decorate a function that draws, so that it has our style and leaves a notebook's alone."""
-    return cast(F, matplotlib.rc_context(_STYLE)(draw))
+    return matplotlib.rc_context(_STYLE)(draw)
 
 
 def panels(

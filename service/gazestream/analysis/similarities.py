@@ -4,6 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Similarities:
     @property
     def blank(self) -> list[str]:
         """The recordings without any gaze to compare."""
-        return [self.recordings[i].name for i in np.flatnonzero(np.isnan(self.matrix.diagonal()))]
+        return list(compress(self.names, np.isnan(self.matrix.diagonal())))
 
     def __repr__(self) -> str:
         return f"Similarities of {len(self.recordings)} scanpaths. {self.description}"
@@ -141,5 +142,7 @@ def _quoted(cell: str) -> str:
 
 def _method(method: str | Method, settings: dict[str, Any]) -> Method:
     if isinstance(method, str):
-        return Method(name=method, **settings)
-    return Method(**{key: getattr(method, key) for key in method.model_fields_set} | settings)
+        chosen: dict[str, Any] = {"name": method}
+    else:
+        chosen = {key: getattr(method, key) for key in method.model_fields_set}
+    return Method(**chosen | settings)

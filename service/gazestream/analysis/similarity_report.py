@@ -127,9 +127,11 @@ def _map(matrix: Array, labels: Array, names: list[str]) -> Figure:
     points, size = scaling.fit_transform(matrix.astype(float) / 2), 22 if len(matrix) < 300 else 8
     marks = {}
     for i in np.unique(labels)[:MOST_TICKS]:
-        style = {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[i % len(MARKERS)]}
-        marks[i] = axes.scatter(*points[labels == i].T, size, alpha=0.8, linewidths=0, **style)
-    axes.scatter(*points[labels > max(marks)].T, size, "#cccccc", linewidths=0, zorder=0)
+        x, y = points[labels == i].T
+        colour, marker = COLOURS[i % len(COLOURS)], MARKERS[i % len(MARKERS)]
+        marks[i] = axes.scatter(x, y, size, color=colour, marker=marker, alpha=0.8, linewidths=0)
+    x, y = points[labels > max(marks)].T
+    axes.scatter(x, y, size, color="#cccccc", linewidths=0, zorder=0)
     axes.set(xlabel="Dimension 1", ylabel="Dimension 2")
     axes.set_aspect("equal", "datalim")
     ticks = [short(names[i]) for i in marks]

@@ -13,18 +13,23 @@ Cells = Annotated[int, Field(ge=1, le=32)]
 class Symbols(Checked):
     """How gaze becomes symbols. Positions need zones, a grid or both; named zones need neither."""
 
-    zones: tuple[Zone, ...] = Field((), max_length=MAX_ZONES)
+    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_ZONES)
     grid: tuple[Cells, Cells] | None = None
     """Columns and rows. With zones, it takes what lies in none of them."""
-    grow: float = Field(0, ge=0, le=180)
+    grow: float = Field(default=0, ge=0, le=180)
     """Degrees by which each zone grows, unless it meets another first."""
-    runs: bool = False
-    """A symbol for each 100 ms of a run of samples in one area, not for each fixation."""
-    duration: float | None = Field(None, ge=0.01, le=60)
+    runs: bool | None = None
+    """A symbol for each 100 ms of a run of samples in one area, not for each fixation.
+
+    Unless set, only the similarity of words does so, as in the evaluation of Geisler et al.
+    """
+    duration: float | None = Field(default=None, ge=0.01, le=60)
     """A fixation's symbol comes once for each this many seconds, from one to three times."""
-    saccade_sizes: tuple[Annotated[float, Field(gt=0, le=360)], ...] = Field((), max_length=15)
+    saccade_sizes: tuple[Annotated[float, Field(gt=0, le=360)], ...] = Field(
+        default=(), max_length=15
+    )
     """Edges in degrees. With these or directions, each saccade has a symbol of its own."""
-    saccade_directions: int = Field(1, ge=1, le=32)
+    saccade_directions: int = Field(default=1, ge=1, le=32)
 
     @property
     def drawn(self) -> bool:
@@ -38,6 +43,11 @@ class Symbols(Checked):
     def or_grid(self, cells: int) -> Self:
         """With a square grid, if there are no areas yet."""
         return self if self.grid or self.drawn else self.model_copy(update={"grid": (cells,) * 2})
+
+    def or_runs(self) -> Self:
+        """With runs, if nothing asks for fixations."""
+        settled = self.runs is not None or self.duration or self.saccades
+        return self if settled else self.model_copy(update={"runs": True})
 
     def describe(self, positions: bool, timed: bool) -> str:
         """For a paper's methods."""

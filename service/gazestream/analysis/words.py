@@ -29,7 +29,7 @@ class Words(Checked):
     """Which words are read. The defaults are those of the paper's evaluation."""
 
     lengths: Lengths = (2, 3)
-    gaps: int = Field(1, ge=0, le=3)
+    gaps: int = Field(default=1, ge=0, le=3)
     """How many symbols a word may leave out inside it."""
     reverse: bool = False
     """Whether the scanpath is also read backwards."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
-from gazestream.cli.output import progress_bar, writable
+from gazestream.cli.output import progress_bar
 from gazestream.cli.scanpath_options import given, option
 from gazestream.errors import GazestreamError
 
@@ -72,8 +72,7 @@ def compare(
     finding = given(radius=radius, min_fixations=min_fixations)
     if finding and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
-    for path in filter(None, (report, find_zones)):
-        writable(path)
+    shared.check_outputs(datasets, report, find_zones)
     recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
     zones, origin = settings.zones, ""
     if find_zones:

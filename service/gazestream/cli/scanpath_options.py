@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gazestream.cli.output import writable
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
@@ -94,9 +95,9 @@ def symbol_options(
     grow: Annotated[
         float | None, _symbols("--grow", "DEG", "Grow the zones this far, or until they meet.")
     ] = None,
-    runs: Annotated[
-        bool, _symbols("--runs", None, "Reduce runs of samples, in place of finding fixations.")
-    ] = False,
+    unit: Annotated[
+        str | None, _symbols("--unit", "KIND", "What gets a symbol: fixations, or runs of samples.")
+    ] = None,
     duration: Annotated[
         float | None, _symbols("--duration", "S", "A symbol for each S seconds, up to three.")
     ] = None,
@@ -112,9 +113,12 @@ def symbol_options(
     cells = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX×]\s*(\d{1,9})\s*)?", grid or "")
     if grid is not None and not cells:
         raise GazestreamError(f"--grid is {grid!r}; expected columns x rows, such as 7x7")
+    if unit not in (None, "fixations", "runs"):
+        raise GazestreamError(f"--unit is {unit!r}; use fixations or runs")
     return Symbols(
         zones=zones,
-        **given(grid=cells and cells.groups(cells[1]), grow=grow, runs=runs, duration=duration),
+        runs=None if unit is None else unit == "runs",
+        **given(grid=cells and cells.groups(cells[1]), grow=grow, duration=duration),
         **given(saccade_sizes=parse_list(sizes), saccade_directions=directions),
     )
 
@@ -151,9 +155,10 @@ def method_options(
         raise GazestreamError(f"--words is {words!r}; use scanpath or engine")
     if words == "engine" and spelling:
         raise GazestreamError("the engine's words have their own lengths, gaps and direction")
+    chosen: Any = Words(**spelling) if words == "scanpath" or spelling else words
     return Method(
         symbols=symbols(zones),
-        words=Words(**spelling) if words == "scanpath" or spelling else words,
+        words=chosen,
         **given(name=method and method.lower().replace("_", "-"), scores=parse_list(scores)),
         **given(hashes=hashes, thresholds=thresholds, weight=weight, reading=reading, seed=seed),
     )
@@ -169,6 +174,13 @@ def classifier_options(
     from gazestream.analysis.classifiers import Classifier
 
     return Classifier(**given(name=classifier and classifier.lower(), k=neighbours))
+
+
+def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
+    for path in filter(None, outputs):
+        writable(path)
+        if any(path.resolve() in (d.resolve(), d.resolve() / "manifest.csv") for d in datasets):
+            raise GazestreamError(f"{path}: is also read as the data set; name a new file")
 
 
 def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
-from gazestream.cli.output import progress_bar, writable
+from gazestream.cli.output import progress_bar
 from gazestream.cli.scanpath_options import option
 from gazestream.errors import GazestreamError
 
@@ -60,8 +60,7 @@ def similarity(
         raise GazestreamError("--confidence is for --method minhash")
     if nearest and (report or figures or confidence):
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
-    for path in filter(None, (output, report, confidence)):
-        writable(path)
+    shared.check_outputs(datasets, output, report, confidence)
     recordings = read_dataset(*datasets, options=options)
     if window is not None:
         with about(datasets[0]):
