@@ -15,11 +15,10 @@ from gazestream.live.service import running
 from gazestream.recordings import Recording
 from gazestream.recordings.simulated_commands import simulate_home
 from gazestream.recordings.simulated_driver import simulate_driver
-from gazestream.recordings.simulated_viewers import FOV, simulate_viewer
+from gazestream.recordings.simulated_viewers import FOV, activities, simulate_viewer
 from gazestream.settings import Address, Settings
 
 CABIN = Fov(100, 56)
-ACTIVITIES = ("read", "watch", "play", "search")
 GOODBYE = 3.0
 """The most seconds to wait for the streams' last messages."""
 
@@ -35,6 +34,8 @@ def on_loopback(settings: Settings) -> Settings:
     except OSError:
         port = 0
     changes = {"broker": None, "listen": Address("127.0.0.1", port), "lsl": False}
+    if "teach_folder" not in settings.model_fields_set:  # `serve` must not meet a demo's model
+        changes["teach_folder"] = settings.teach_folder.with_name("gazestream-teach-demo")
     return settings.model_copy(update=changes)
 
 
@@ -48,7 +49,7 @@ def simulated(settings: Settings) -> Cast:
             gaze["tracker"] = simulate_driver(settings, fov, 1)
     else:
         gaze = {"commands": simulate_home(settings, fov)} if settings.commands else {}
-        gaze |= {name: simulate_viewer(name) for name in ACTIVITIES[: 2 if gaze else None]}
+        gaze |= {name: simulate_viewer(name) for name in list(activities())[: 1 if gaze else None]}
     cast: Cast = {}
     for name, parts in gaze.items():
         first = Recording(f"simulated-{name}", next(parts), fov=fov)

@@ -18,42 +18,45 @@ CREDIT = (
     "Summary statistics of the recordings of Srivastava, Newn and Velloso 2018, "
     "Combining Low and Mid-Level Gaze Features for Desktop Activity Recognition"
 )
-ACTIVITIES = ("read", "watch", "play", "search", "browse", "write")
-STATES = 16
-BLINK = 0.15
-"""Seconds between two fixations that are too many for a saccade."""
+ACTIVITIES = ("read", "watch", "search")
+STATES = 24
+BLINK = 0.12
+"""Seconds without a sample that count as a blink."""
 
 
 def _measure(recording: Recording) -> tuple[Array, Array, Array]:
-    """A row for each saccade, the pause at each, and the errors within the fixations."""
-    samples, found = recording.samples, find_fixations(recording.samples, FOV)
-    start, end, x, y = found.T
+    """A row for each saccade, the longest hole in each, and the errors within the fixations."""
+    samples = recording.samples
+    start, end, x, y = find_fixations(samples, FOV).T
     places = np.c_[x, y] * FOV
-    seconds = np.log(end - start + 1 / 60)
-    rows = np.c_[places[:-1], np.arcsinh(np.diff(places, axis=0)), seconds[1:]]
     latest = np.searchsorted(start, samples.t, "right") - 1
+    holes = np.zeros(len(start))
+    np.maximum.at(holes, latest[:-1], np.diff(samples.t))
+    holes = np.where(holes > BLINK, holes, 0)[:-1]
+    seconds = np.log(np.maximum(np.diff(start) - holes, 0.07))
+    rows = np.c_[places[:-1], np.arcsinh(np.diff(places, axis=0)), seconds]
     errors = np.c_[samples.x, samples.y] * FOV - places[latest]
     errors[(latest < 0) | (samples.t > end[latest])] = np.nan
-    return rows, start[1:] - end[:-1], errors
+    return rows, holes, errors
 
 
 def fit(recordings: Sequence[Recording]) -> dict[str, Any]:
     """One activity's model, pooled over its people."""
-    rows, pauses, errors = map(np.concatenate, zip(*map(_measure, recordings), strict=True))
-    scale = np.array([20, 20, 1, 1, 2])  # so that the states start out as kinds of saccade
-    mixture = GaussianMixture(STATES, covariance_type="diag", max_iter=10, tol=1, random_state=0)
+    rows, holes, errors = map(np.concatenate, zip(*map(_measure, recordings), strict=True))
+    scale = np.array([10, 10, 1, 1, 1])  # so that the states start out as kinds of saccade
+    mixture = GaussianMixture(STATES, covariance_type="diag", tol=0.003, random_state=0)
     states = mixture.fit_predict(rows / scale)
     follows = np.zeros((STATES, STATES))
     np.add.at(follows, (states[:-1], states[1:]), 1)
-    blinks = np.log(pauses[pauses > BLINK])
+    blinks = np.log(holes[holes > 0])
     noise = np.nanmedian(np.abs(errors), axis=0) / 0.6745
     steps = np.nanmedian(np.abs(np.diff(errors, axis=0)), axis=0) / 0.6745
     model = {
-        # x and y before the saccade, asinh of its dx and dy, all in degrees; log of the seconds
+        # A fixation's x and y, asinh of the next saccade's dx and dy, and log of its own seconds.
         "means": mixture.means_ * scale,
         "spreads": np.sqrt(mixture.covariances_) * scale,
         "next": follows / follows.sum(axis=1, keepdims=True),
-        "blinks": np.bincount(states, pauses > BLINK) / np.bincount(states),
+        "blinks": np.bincount(states, holes > 0) / np.bincount(states),
         "blink": [blinks.mean(), blinks.std()],
         "noise": noise,
         "noise_memory": np.mean(1 - (steps / noise) ** 2 / 2),

@@ -1,6 +1,6 @@
 """Simulated people at a computer, from a small Markov model of each activity's scanpath.
 
-A state is a kind of saccade, with the fixation that follows it. The next state depends on the
+A state is a kind of fixation, with the saccade that ends it. The next state depends on the
 last one, and on where gaze is. simulated_fit.py fits the models.
 """
 
@@ -19,6 +19,7 @@ from gazestream.recordings.simulated_gaze import track
 STATISTICS = Path(__file__).with_suffix(".json")
 FOV = Fov(47.7, 28.0)
 RATE = 30
+LONGEST_BLINK = 0.5
 FIXATIONS = 30
 """In each part that is handed out."""
 
@@ -30,7 +31,7 @@ def activities() -> dict[str, dict[str, Array]]:
 
 
 def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tuple[Any, ...]]:
-    """Each one's place in degrees, the seconds before it, whether those are lost, its seconds."""
+    """Each one's place in degrees, its seconds, the seconds after it, and if those are lost."""
     means, spreads = model["means"], model["spreads"]
     state = rng.integers(len(means))
     place = means[state, :2]
@@ -38,12 +39,12 @@ def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tu
         distance = (((place - means[:, :2]) / spreads[:, :2]) ** 2).sum(axis=1)
         odds = model["next"][state] * np.exp(-distance / 2) / spreads[:, :2].prod(axis=1) + 1e-99
         state = rng.choice(len(odds), p=odds / odds.sum())
-        dx, dy, seconds = rng.normal(means[state, 2:], spreads[state, 2:])
-        jump = np.sinh([dx, dy])
+        dx, dy, log_seconds = rng.normal(means[state, 2:], spreads[state, 2:])
+        jump, lost = np.sinh([dx, dy]), rng.random() < model["blinks"][state]
+        saccade = 0.021 + 0.0022 * np.hypot(*jump)
+        pause = min(rng.lognormal(*model["blink"]), LONGEST_BLINK) if lost else saccade
+        yield place, max(np.exp(log_seconds) - saccade, 0.05), pause, lost
         place = np.abs(FOV - np.abs(FOV - (place + jump)))  # turned back at the screen's edges
-        lost = rng.random() < model["blinks"][state]
-        pause = rng.lognormal(*model["blink"]) if lost else 0.021 + 0.0022 * np.hypot(*jump)
-        yield place, min(pause, 1.0), lost, np.exp(seconds)
 
 
 def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
@@ -51,16 +52,16 @@ def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
     model, rng = activities()[activity], np.random.default_rng(seed)
     fixations, count = _fixations(model, rng), 0
     while True:
-        places, pauses, lost, seconds = map(
+        places, seconds, pauses, lost = map(
             np.array, zip(*(next(fixations) for _ in range(FIXATIONS)), strict=True)
         )
-        times = np.cumsum(np.c_[pauses, seconds])
+        times = np.cumsum([0, *np.c_[seconds, pauses].flat])[:-1]
         t = np.arange(0, times[-1], 1 / RATE)
         white = rng.normal(0, model["noise"], (len(t), 2))
         memory = model["noise_memory"]
         noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], white, axis=0)
-        phase = np.searchsorted(times, t)
-        noise[(phase % 2 == 0) & lost[phase // 2]] = np.nan
+        phase = np.searchsorted(times, t, "right") - 1
+        noise[(phase % 2 == 1) & lost[phase // 2]] = np.nan
         path = times, np.repeat(places / FOV, 2, axis=0)
         samples = track(path, Samples(t, *noise.T), np.zeros(2), FOV)
         samples.t += count / RATE
