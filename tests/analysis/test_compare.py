@@ -63,12 +63,12 @@ def test_p_values_approach_those_of_every_arrangement():
     terms = [hellinger(*split, result.best_n)[1] for split in splits]
     terms = np.array([[t[odds.ngram] for odds in result.odds_ratios] for t in terms])
     z = (terms - terms.mean(axis=0)) / terms.std(axis=0)
-    alone, corrected = (
-        (terms >= terms[0] - 1e-12).mean(0),
-        (z.max(1)[:, None] >= z[0] - 1e-9).mean(0),
-    )
+    alone = (terms >= terms[0] - 1e-12).mean(axis=0)
     assert [odds.p for odds in result.odds_ratios] == pytest.approx(alone, abs=0.02)
-    assert [odds.p_corrected for odds in result.odds_ratios] == pytest.approx(corrected, abs=0.04)
+    # The z-scores are estimates, so near ties may fall either way.
+    low, high = ((z.max(axis=1)[:, None] >= z[0] + slack).mean(axis=0) for slack in (0.05, -0.05))
+    corrected = np.array([odds.p_corrected for odds in result.odds_ratios])
+    assert (low - 0.02 <= corrected).all() and (corrected <= high + 0.02).all()
 
 
 def test_p_is_never_0_and_follows_the_seed():

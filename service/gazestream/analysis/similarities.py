@@ -2,13 +2,12 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from gazestream.analysis.methods import Method
 from gazestream.core.jit import Array
@@ -16,9 +15,6 @@ from gazestream.errors import GazestreamError
 from gazestream.model.windows import cold_windows, steady
 from gazestream.recordings import Recording
 from gazestream.recordings.cells import guard
-
-CELLS = 500_000
-"""Written at a time."""
 
 
 class Neighbour(NamedTuple):
@@ -50,22 +46,22 @@ class Similarities:
     def __repr__(self) -> str:
         return f"Similarities of {len(self.recordings)} scanpaths. {self.description}"
 
-    def write_csv(self, file: BinaryIO, values: Array | None = None) -> None:
-        """The matrix, or other `values` of its shape, with names above and to the left."""
-        values, names = self.matrix if values is None else values, list(map(guard, self.names))
-        cells = [_quoted(name).encode("utf-8", "replace") for name in names]
-        file.write(b",".join([b"recording", *cells]) + b"\n")
-        for start in range(0, len(values), step := CELLS // len(values) + 1):
-            block = values[start : start + step]
-            # One column is much quicker to write than thousands, and is then cut into rows.
-            column = pl.Series(block.ravel(), nan_to_null=True).to_frame()
-            text = column.write_csv(include_header=False, line_terminator=",", float_precision=4)
-            raw = text.encode()
-            ends = np.flatnonzero(np.frombuffer(raw, np.uint8) == ord(","))[
-                len(names) - 1 :: len(names)
-            ]
-            for name, begin, end in zip(cells[start:], np.r_[0, ends + 1], ends, strict=False):
-                file.write(b"%b,%b\n" % (name, raw[begin:end]))
+    def write_csv(self, file: BinaryIO) -> None:
+        """The matrix to four decimals, with names above and to the left. NaN is an empty cell."""
+        # Looking up each value's text is many times quicker than formatting millions.
+        cells = np.array([*(b",%.4f" % (i / 10_000) for i in range(10_001)), b","])
+        places = (np.rint(np.fmin(row, 1.0001) * 10_000).astype(int) for row in self.matrix)
+        self._write(file, (cells[row].tobytes().replace(b"\0", b"") for row in places))
+
+    def write_confidence(self, file: BinaryIO) -> None:
+        if self.confidence is None:
+            raise GazestreamError("only minhash has a confidence")
+        self._write(file, (b",%.2f" * len(row) % tuple(row.tolist()) for row in self.confidence))
+
+    def _write(self, file: BinaryIO, rows: Iterable[bytes]) -> None:
+        names = [_quoted(guard(name)).encode("utf-8", "replace") for name in self.names]
+        file.write(b",".join([b"recording", *names]) + b"\n")
+        file.writelines(name + row + b"\n" for name, row in zip(names, rows, strict=True))
 
 
 def similarity(

@@ -79,7 +79,7 @@ def similarity(
         print(f"No gaze to compare in {len(blank)}, such as {blank[0]!r}.", file=sys.stderr)
     if confidence:
         with writing(confidence) as file:
-            result.write_csv(file, result.confidence)
+            result.write_confidence(file)
     if report or figures:
         from gazestream.analysis.similarity_report import similarity_report
 
