@@ -1,5 +1,6 @@
 """The settings in effect: options override the environment, which overrides the config file."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PlainSerializer,
@@ -24,6 +26,7 @@ from gazestream.core.stream import Engine
 from gazestream.core.zones import Topic
 from gazestream.errors import GazestreamError
 from gazestream.model.file import DEFAULT_MODEL, load_model
+from gazestream.recordings.options import ReadOptions
 from gazestream.recordings.profiles import Profile
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -75,14 +78,20 @@ def _broker(value: Any) -> Broker:
     return Broker(parts.scheme, address, unquote(parts.username or "") or None, password)
 
 
-def _sides(value: Any) -> Any:
+def _sides(value: Any, unit: str = "degrees, such as 47.7x28") -> Any:
     if isinstance(value, str) and len(value := re.split("[xX×]", value.replace(",", "."))) != 2:
-        raise ValueError("expected width x height in degrees, such as 47.7x28")
+        raise ValueError(f"expected width x height in {unit}")
     return value
+
+
+def _whole(path: Path) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises with no home)
 
 
 _AS_TEXT = PlainSerializer(str)
 HostPort = Annotated[Address, PlainValidator(_address), _AS_TEXT, NoDecode]
+Pixels = Annotated[float, Field(ge=1, le=1e6)]
+InPixels = BeforeValidator(lambda value: _sides(value, "pixels, such as 1920x1080"))
 OrOff = BeforeValidator(lambda value: None if str(value).lower() in ("off", "false") else value)
 
 
@@ -91,6 +100,7 @@ class Settings(Rules):
 
     model: str = DEFAULT_MODEL
     fov: Annotated[tuple[Degrees, Degrees] | None, BeforeValidator(_sides), NoDecode] = None
+    screen: Annotated[tuple[Pixels, Pixels] | None, InPixels, NoDecode] = None
     setup: Setup | None = None
     explain: bool = False
     profiles: tuple[Profile, ...] = Field(default=(), max_length=64)
@@ -106,12 +116,23 @@ class Settings(Rules):
     key_file: Path | None = None
 
     web: Annotated[HostPort | None, OrOff, NoDecode] = Address("127.0.0.1", 8750)
+    token: SecretStr | None = None
+    token_file: Path | None = None
+    web_origins: tuple[str, ...] = ()
+    teach_folder: Annotated[Path, AfterValidator(_whole)] = Field(
+        default=Path("~/gazestream-teach"), validate_default=True
+    )
+    resume: bool = True
     lsl: bool = False
     max_streams: int = Field(default=2000, ge=1, le=1_000_000)
     log: Literal["text", "json"] = "text"
 
     def engine(self) -> Engine:
         return Engine(load_model(self.model), self, Fov(*self.fov) if self.fov else None)
+
+    def read_options(self) -> ReadOptions:
+        fov = Fov(*self.fov) if self.fov else None
+        return ReadOptions(fov, self.screen, self.setup, profiles=self.profiles)
 
     def credentials(self) -> tuple[str | None, str | None]:
         """The broker's user name and password."""
@@ -143,6 +164,8 @@ def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
     except SettingsError as error:
         raise GazestreamError(f"a GAZESTREAM_ variable must be JSON: {error}") from None
     options = {key: value for key, value in options.items() if value is not None}
+    if "model" in options:  # it wins over one that was taught on the dashboard
+        options["resume"] = False
     table = _table(path) if path else {}
     for key, value in (environment | options).items():
         both = isinstance(value, dict) and isinstance(table.get(key), dict)
@@ -181,7 +204,8 @@ def _table(path: Path) -> dict[str, Any]:
     for key, value in table.items():  # a path in a file is relative to that file
         named = isinstance(value, str) and value.isprintable() and len(value) < 256
         if named and (
-            key.endswith("_file") or (key == "model" and (path.parent / value).is_file())
+            (key.endswith(("_file", "_folder")) and not value.startswith("~"))
+            or (key == "model" and (path.parent / value).is_file())
         ):
             table[key] = str(path.parent / value)
     return table

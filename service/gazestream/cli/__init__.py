@@ -10,9 +10,11 @@ from gazestream.cli.demo import demo
 from gazestream.cli.evaluate import evaluate
 from gazestream.cli.fixations import fixations
 from gazestream.cli.predict import predict
+from gazestream.cli.record import record
 from gazestream.cli.replay import replay
 from gazestream.cli.serve import config, serve
 from gazestream.cli.similarity import similarity
+from gazestream.cli.streams import streams
 from gazestream.cli.train import train
 from gazestream.errors import GazestreamError
 
@@ -25,6 +27,8 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(serve)
 app.command()(replay)
+app.command()(record)
+app.command()(streams)
 app.command()(train)
 app.command()(evaluate)
 app.command()(predict)

@@ -6,6 +6,7 @@ def command(fov: FovOption = None, screen: ScreenOption = None, columns: Columns
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
@@ -29,6 +30,9 @@ FovOption = Annotated[
 ScreenOption = Annotated[
     str | None,
     _option("--screen", "WxH", "Pixels, such as 1920x1080, for gaze that does not state them."),
+]
+LslScreenOption = Annotated[
+    str | None, _option("--screen", "WxH", "Pixels, such as 1920x1080, for LSL gaze in pixels.")
 ]
 SetupOption = Annotated[
     str | None, _option("--setup", "KIND", "The kind of tracker: screen, head-mounted or zones.")
@@ -110,11 +114,8 @@ def read_options(
 
 
 def options_of(settings: "Settings", screen: str | None, columns: str | None) -> "ReadOptions":
-    from gazestream.core.samples import Fov
-    from gazestream.recordings import ReadOptions
-
-    fov = Fov(*settings.fov) if settings.fov else None
-    return ReadOptions(fov, parse_screen(screen), settings.setup, columns, settings.profiles)
+    pixels = parse_screen(screen) or settings.screen
+    return replace(settings.read_options(), screen=pixels, columns=columns)
 
 
 def read_all(paths: Sequence[Path], options: "ReadOptions") -> "Iterator[Recording]":

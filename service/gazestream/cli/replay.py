@@ -13,6 +13,7 @@ def replay(
     recordings: o.Recordings,
     broker: o.BrokerOption = None,
     speed: Annotated[float, typer.Option(metavar="X", help="Times real time.")] = 1.0,
+    lsl: Annotated[bool, typer.Option("--lsl", help="Play as LSL outlets, not over MQTT.")] = False,
     config: o.ConfigOption = None,
     fov: o.FovOption = None,
     setup: o.SetupOption = None,
@@ -27,7 +28,14 @@ def replay(
 
     if not speed > 0:
         raise GazestreamError(f"--speed is {speed:g}; it must be above 0")
+    if lsl and broker:
+        raise GazestreamError("--lsl plays without a broker; give --lsl or --broker")
     settings = load_settings(config, broker=broker, fov=fov, setup=setup)
     found = list(o.read_all(recordings, o.options_of(settings, screen, columns)))
     with progress_bar("Replaying") as progress:
-        loop.run(player.replay(found, Connection(settings), settings.prefix, speed, progress))
+        if lsl:
+            from gazestream.live.lsl.replay import replay as replay_on_lsl
+
+            loop.run(replay_on_lsl(found, speed, progress))
+        else:
+            loop.run(player.replay(found, Connection(settings), settings.prefix, speed, progress))

@@ -26,6 +26,7 @@ def serve(
     lsl: Annotated[
         bool, typer.Option("--lsl", help="Take gaze from LSL, and answer there.")
     ] = False,
+    screen: o.LslScreenOption = None,
     explain: o.ExplainOption = False,
     setup: o.SetupOption = None,
     log: Annotated[str | None, typer.Option(metavar="text|json", help="How to log.")] = None,
@@ -39,6 +40,7 @@ def serve(
         config,
         **{"model": model, "fov": fov, "broker": broker, "listen": listen, "web": web},
         **{"lsl": lsl or None, "explain": explain or None, "setup": setup, "log": log},
+        screen=screen,
     )
     start_logs(settings.log)
     loop.run(service.serve(service.warm_engine(settings), settings))

@@ -35,7 +35,7 @@ class Hub:
         self.leavers: list[Callable[[str], None]] = []
         """Each is told the name of a stream that has ended, or was forgotten."""
         self.lag: Callable[[], float] = lambda: 0.0
-        """Seconds that messages wait before they get here. Infinite while none can."""
+        """Seconds that the broker's messages wait before they get here. Infinite while none can."""
         self.received = 0
         self.counts = Counter[str]()
         """Messages that were `dropped` under load, `refused`, or too `stale` to act on."""
@@ -50,7 +50,7 @@ class Hub:
         if viewer is None and (viewer := self._welcome(name, now)) is None:
             return None
         viewer.seen = now
-        if viewer.used > self._share.seconds:
+        if viewer.used > self._share.seconds and not viewer.direct:
             viewer.dropped += 1
             self.counts["dropped"] += 1
             return None
@@ -121,17 +121,17 @@ class Hub:
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
         lag, viewers = self.lag(), list(self.viewers.values())
-        self._share.adjust(now, lag, (viewer.used for viewer in viewers))
+        self._share.adjust(now, lag, (viewer.used for viewer in viewers if not viewer.direct))
         if lag > IDLE:
             self._cut_off = now
         for viewer in viewers:
             viewer.used = 0.0
-            viewer.follow_clock(now, lag > BEHIND)
+            viewer.follow_clock(now, lag > BEHIND and not viewer.direct)
             for message in viewer.silence(now):
                 self.say(message)
             if viewer.seen - viewer.reported >= HEALTH_EVERY:
                 self._report(viewer)
-            if now - max(viewer.seen, self._cut_off) > IDLE:
+            if now - max(viewer.seen, 0 if viewer.direct else self._cut_off) > IDLE:
                 self.end(viewer.name, in_time=False)
         if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
             silent = [v for v in self.viewers.values() if now - v.seen > SILENT or not v.stream]

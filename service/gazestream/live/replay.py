@@ -21,12 +21,15 @@ MAX_FRAME_SECONDS = 60.0
 INFO_EVERY = 5.0
 
 
+def topic_level(name: str) -> str:
+    return re.sub("[/+#]", "_", "".join(filter(str.isprintable, name)))[:120] or "_"
+
+
 def stream_names(recordings: Sequence[Recording]) -> list[str]:
     """A name for each that is one level of a topic, and its own."""
     names: dict[str, None] = {}
     for recording in recordings:
-        plain = "".join(filter(str.isprintable, recording.name))
-        name = stem = re.sub("[/+#]", "_", plain)[:120] or "_"
+        name = stem = topic_level(recording.name)
         number = 1
         while name in names:
             name = f"{stem}-{(number := number + 1)}"

@@ -4,7 +4,7 @@ import asyncio
 import gc
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 
 from gazestream.core.stream import Engine
@@ -12,6 +12,7 @@ from gazestream.live.broker import embedded_broker
 from gazestream.live.connection import Connection
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt import publish_messages, receive_gaze
+from gazestream.live.teach_models import Models
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 class Service:
     hub: Hub
     connection: Connection
+    dashboard: str | None = None
+    """Its URL."""
 
 
 def warm_engine(settings: Settings) -> Engine:
@@ -38,16 +41,32 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
             broker = await stack.enter_async_context(embedded_broker(settings))
             settings = settings.model_copy(update={"broker": broker})
         hub, connection = Hub(engine, settings), Connection(settings, f"{settings.prefix}/status")
+        models = Models(hub)
         receive_gaze(hub, connection)
         publish_messages(hub, connection)
+        dashboard = url = None
+        if settings.web:
+            from gazestream.live.web.server import local_dashboard
+
+            dashboard = local_dashboard(hub, models)
+            url = await stack.enter_async_context(dashboard.listening(settings.web))
         parts = [connection.run(), hub.run()]
+        if dashboard:
+            parts.append(dashboard.run())
+        if settings.lsl:
+            from gazestream.live.lsl.outlets import Outlets
+            from gazestream.live.lsl.source import Source
+
+            outlets = stack.enter_context(closing(Outlets(source := Source(hub))))
+            hub.listeners.append(outlets.say)
+            parts.append(source.run())
 
         group = await stack.enter_async_context(asyncio.TaskGroup())
         for part in parts:
             stack.callback(group.create_task(part).cancel)
         log.info("send gaze to %s/<stream>/gaze at %s", settings.prefix, settings.broker)
         gc.freeze()  # a full collection over the libraries' objects would stall every stream
-        yield Service(hub, connection)
+        yield Service(hub, connection, url)
 
 
 async def serve(engine: Engine, settings: Settings) -> None:

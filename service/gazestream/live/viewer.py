@@ -24,6 +24,8 @@ class Viewer:
         self.setup: Setup | None = None
         self.since = self.seen = self.heard = self.reported = now
         """Its first message, its last, its last with samples, and its last report of health."""
+        self.direct = False
+        """Its gaze does not pass the broker, so the hub's `lag` says nothing about it."""
         self.used = 0.0
         self.dropped = 0
         self.t = self.offset = 0.0

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
 _CONVENTION = Profile("xdf-gaze")
 _PLAIN = Profile("plain", x="x|gaze_x|gaze x|gazex", y="y|gaze_y|gaze y|gazey")
 _DOUBTFUL_SAMPLES = 50
+_IN_PIXELS = 'unit = "px"', "screen = [1920, 1080]"
 
 
 @dataclass
@@ -32,59 +34,84 @@ class Layout:
     screen: Size | None
     fov: Fov | None
     setup: Setup | None
-    _doubtful: int | None = 0
-    """Samples so far that look like fractions, until one is seen that does not."""
+    time: int | None = None
+    """The channel in which a replay sends the times of its recording."""
+    _sure: bool = False
+    """Whether gaze has been seen that fits the unit."""
+    _held: tuple[Array, Array] | None = None
 
     def samples(self, values: Any, t: Any) -> Samples:
         """A live chunk, with a row for each sample. The result shares no memory with it."""
         t = np.array(t, np.float64)
+        values = np.asarray(values, None if self.eyes else object)
+        values = values.reshape(len(t), len(self.stream.channels))
         if not self.eyes:
-            return Samples(t, zone=np.array([row[0] for row in values], dtype=object))
-        values = np.asarray(values).reshape(len(t), len(self.stream.channels))
-        profile = self.profile
-        if profile.unit is None and self.screen:
-            profile = self.profile = replace(profile, unit="px")
+            return Samples(self._t(values, t), None, None, values[:, 0].copy(), self._speed(values))
         with np.errstate(all="ignore"):
-            x, y = self._gaze(values)
-            if self._doubtful is not None and profile.unit in ("px", "percent"):
-                self._check_scale(x, y)
-            return Samples(t, *to_fractions(x, y, profile, self.screen), None, self._speed(values))
+            if not self._sure:
+                values, t = self._fitting(values, t)
+            x, y = to_fractions(*self._gaze(values), self.profile, self.screen)
+            return Samples(self._t(values, t), x, y, None, self._speed(values))
 
     def recording(self, values: Any, t: Array) -> Samples:
         """A whole stored stream, whose units can be checked against all its values."""
         if not self.eyes:
             return self.samples(values, t)
         x, y = units.checked_fractions(*self._gaze(values), self.profile, self.screen)
-        return Samples(t, x, y, None, self._speed(values))
+        return Samples(self._t(values, t), x, y, None, self._speed(values))
 
     def _gaze(self, values: Array) -> tuple[Array, Array]:
-        def channel(place: int) -> Array:
-            return values[:, place].astype(np.float64)
+        return merge_eyes(partial(_numbers, values), self.eyes, self.profile.lost)
 
-        return merge_eyes(channel, self.eyes, self.profile.lost)
+    def _t(self, values: Array, stamps: Array) -> Array:
+        return stamps if self.time is None else _numbers(values, self.time)
 
     def _speed(self, values: Array) -> Array | None:
-        return None if self.speed is None else known_speed(values[:, self.speed])
+        return None if self.speed is None else known_speed(_numbers(values, self.speed))
 
-    def _check_scale(self, x: Array, y: Array) -> None:
-        """Fractions that are taken for pixels would all sit in one corner, unnoticed."""
-        distance = units.reach(x, y)
-        if distance is not None and self._doubtful is not None:
-            self._doubtful = None if distance > units.FAR else self._doubtful + len(x)
-            if (self._doubtful or 0) >= _DOUBTFUL_SAMPLES:
-                cause = f"x and y seem to be fractions, not {self.profile.unit}"
-                raise _unreadable(self.stream, cause, self.eyes, 'unit = "fraction"')
+    def _fitting(self, values: Array, t: Array) -> tuple[Array, Array]:
+        """Hold back the first gaze while it seems to be in another unit, and then refuse it."""
+        if self.profile.unit is None and self.screen:
+            self.profile = replace(self.profile, unit="px")
+        if self._held:
+            values, t = np.concatenate([self._held[0], values]), np.concatenate([self._held[1], t])
+        self._held, (x, y), unit = None, self._gaze(values), self.profile.unit
+        large = unit in ("px", "percent")
+        real = slice(None) if large else x != y  # markers of loss are often large
+        distance = units.reach(x[real], y[real])
+        if distance is None or (distance > units.FAR) == large:
+            self._sure = distance is not None
+            return values, t
+        if len(t) < _DOUBTFUL_SAMPLES:
+            self._held = values.copy(), t
+            return values[:0], t[:0]
+        if large:
+            cause = f"x and y seem to be fractions, not {unit}"
+            raise _unreadable(self.stream, cause, self.eyes, 'unit = "fraction"')
+        cause = "x and y seem to be pixels, not fractions from 0 to 1"
+        fix = "" if unit else " (give the screen's size, as in --screen 1920x1080)"
+        raise _unreadable(self.stream, cause + fix, self.eyes, *_IN_PIXELS)
+
+
+def _numbers(values: Array, place: int) -> Array:
+    try:
+        return values[:, place].astype(np.float64)
+    except ValueError:
+        raise GazestreamError(f"channel {place + 1} holds text that is no number") from None
 
 
 def choose_layout(stream: StreamInfo, options: ReadOptions = DEFAULTS) -> Layout:
     """The layout of a gaze stream, or an error with its channels and the config lines to add."""
     labels = [channel.label for channel in stream.channels]
+    names = Names(labels)
+    time = names.find("t") if stream.source_id.startswith(REPLAY_SOURCE) else None
     if stream.format == "string":
-        if [label.lower() for label in labels] != ["zone"]:
+        if names.find("zone") != 0:
             raise GazestreamError(
-                f"stream {stream.name!r} holds text; zones need one channel, labelled zone"
+                f"stream {stream.name!r} holds text; zones need a first channel labelled zone"
             )
-        return Layout(stream, _PLAIN, [], None, None, options.fov or stream.fov, "zones")
+        speed, fov = names.find("speed_kmh"), options.fov or stream.fov
+        return Layout(stream, _PLAIN, [], speed, None, fov, "zones", time)
     profile, eyes = _find_gaze(stream, labels, options)
     eyes = [_with_confidence(eye, stream) for eye in eyes]
     if profile.unit is None and (stated := stream.channels[eyes[0].x].unit):
@@ -97,10 +124,10 @@ def choose_layout(stream: StreamInfo, options: ReadOptions = DEFAULTS) -> Layout
     if profile.unit == "px" and screen is None:
         cause = "its gaze is in pixels of a screen whose size it does not state (give --screen)"
         lost = [f"lost = {json.dumps(profile.lost)}"] if profile.lost else []
-        raise _unreadable(stream, cause, eyes, 'unit = "px"', "screen = [1920, 1080]", *lost)
+        raise _unreadable(stream, cause, eyes, *_IN_PIXELS, *lost)
     fov = options.fov or (Fov(*profile.fov) if profile.fov else stream.fov)
     setup = options.setup or profile.setup or stream.setup
-    return Layout(stream, profile, eyes, Names(labels).find(profile.speed_kmh), screen, fov, setup)
+    return Layout(stream, profile, eyes, names.find(profile.speed_kmh), screen, fov, setup, time)
 
 
 def _find_gaze(

@@ -43,6 +43,15 @@ def likely_time_unit(t: Array, units: list[str]) -> str:
     return next((unit for unit in units if step / PER_SECOND[unit] < SLOWEST_STEP_S), units[-1])
 
 
+def check_stamps(t: Array) -> None:
+    """Refuse an LSL stream of positions whose stamps are no seconds."""
+    if (typical_step(t) or 0) >= SLOWEST_STEP_S:
+        raise GazestreamError(
+            "its time stamps seem to be milliseconds or finer, not seconds; "
+            "stamp samples with LSL's local_clock()"
+        )
+
+
 def check_clock(t: Array, zone: Array | None, column: str, stated: bool) -> None:
     """Refuse times that are no seconds. A unit that was `stated` may give any slow rate."""
     step = typical_step(t)

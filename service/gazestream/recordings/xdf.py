@@ -108,12 +108,10 @@ def _read_stream(stream: StreamInfo, content: io.BytesIO, options: ReadOptions) 
         t = loaded["time_stamps"]
         if not len(t):
             raise GazestreamError("holds no samples")
-        samples = layout.recording(loaded["time_series"], t)[np.abs(t) < units.MAX_TIME]
+        samples = layout.recording(loaded["time_series"], t)
+        samples = samples[np.abs(samples.t) < units.MAX_TIME]
         if not len(samples):
             raise GazestreamError("holds no valid times")
-        if (units.typical_step(samples.t) or 0) >= units.SLOWEST_STEP_S and layout.eyes:
-            raise GazestreamError(
-                "its time stamps seem to be milliseconds or finer, not seconds; "
-                "stamp samples with LSL's local_clock()"
-            )
+        if layout.eyes:
+            units.check_stamps(samples.t)
     return Recording(stream.name, samples, fov=layout.fov, setup=layout.setup)

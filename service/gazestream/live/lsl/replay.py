@@ -1,0 +1,79 @@
+"""Recordings played as LSL outlets."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pylsl
+
+from gazestream.core.samples import Samples
+from gazestream.live.lsl.outlets import open_outlet
+from gazestream.live.replay import paced, stream_names
+from gazestream.recordings import Recording
+from gazestream.recordings.streams import REPLAY_SOURCE
+
+log = logging.getLogger(__name__)
+
+WAIT_FOR_READER = 10.0
+LINGER = 1.0
+"""Seconds for further readers to join, and for all to take the last samples."""
+
+_CHANNELS = {"x": ("ScreenX", "normalized"), "y": ("ScreenY", "normalized"), "t": ("", "seconds")}
+
+
+async def replay(
+    recordings: Sequence[Recording],
+    speed: float = 1.0,
+    progress: Callable[[float], None] = lambda done: None,
+) -> None:
+    """Play all at once. LSL keeps nothing for a reader that comes late, so wait for one."""
+    outlets = list(map(_outlet, stream_names(recordings), recordings))
+    deadline = perf_counter() + WAIT_FOR_READER
+    while not all(outlet.have_consumers() for outlet in outlets):
+        if perf_counter() > deadline:
+            log.warning("not every stream has a reader yet; playing all the same")
+            break
+        await asyncio.sleep(0.05)
+    await asyncio.sleep(LINGER)
+    total, sent = sum(len(recording.samples) for recording in recordings), 0
+
+    async def play(outlet: Any, samples: Samples) -> None:
+        nonlocal sent
+        shift = pylsl.local_clock() - samples.t[0]
+        async for frame in paced([samples], speed):
+            values = np.column_stack(list(_columns(frame).values()))
+            if frame.zone is not None:
+                values = list(map(str, values.flat))  # type: ignore[assignment]
+            outlet.push_chunk(values, (frame.t + shift).tolist())
+            progress((sent := sent + len(frame)) / total)
+
+    await asyncio.gather(*map(play, outlets, (recording.samples for recording in recordings)))
+    await asyncio.sleep(LINGER)
+
+
+def _columns(samples: Samples) -> dict[str, Any]:
+    """The stamps are on LSL's clock, so the recording's own times travel as a channel."""
+    columns = {key: getattr(samples, key) for key in ("x", "y", "zone", "speed_kmh", "t")}
+    return {key: values for key, values in columns.items() if values is not None}
+
+
+def _outlet(name: str, recording: Recording) -> Any:
+    labels = list(_columns(recording.samples))
+    form = "string" if "zone" in labels else "double64"
+    source_id = f"{REPLAY_SOURCE}{name}@{socket.gethostname()}"
+    info = pylsl.StreamInfo(name, "Gaze", len(labels), pylsl.IRREGULAR_RATE, form, source_id)
+    kinds, units = zip(*(_CHANNELS.get(label, ("", "")) for label in labels), strict=True)
+    info.set_channel_labels(labels)
+    info.set_channel_types(list(kinds))
+    info.set_channel_units(list(units))
+    ours = info.desc().append_child("gazestream")
+    if recording.fov:
+        ours.append_child_value("width_deg", repr(float(recording.fov.width)))
+        ours.append_child_value("height_deg", repr(float(recording.fov.height)))
+    if recording.setup:
+        ours.append_child_value("setup", recording.setup)
+    return open_outlet(info)

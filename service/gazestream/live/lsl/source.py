@@ -1,0 +1,126 @@
+"""Gaze in from LSL: find streams as they come and go, and pull all of them on the event loop."""
+
+import asyncio
+import logging
+from time import perf_counter
+from typing import Any
+
+import pylsl
+from pylsl.util import LostError
+
+from gazestream.errors import GazestreamError
+from gazestream.live.hub import Hub
+from gazestream.live.lsl.feed import Feed
+from gazestream.live.lsl.inlet import Inlet
+from gazestream.live.lsl.names import Names, Origin
+from gazestream.live.viewer import SILENT
+from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
+
+log = logging.getLogger(__name__)
+
+POLL = 0.001
+LOOK_EVERY = 0.1
+FORGET = 3.0
+"""Seconds after which discovery forgets an outlet that does not answer."""
+
+
+class Source:
+    def __init__(self, hub: Hub) -> None:
+        self.hub, self.options = hub, hub.settings.read_options()
+        self.feeds: dict[str, Feed] = {}
+        """By name, for as long as the hub knows the stream."""
+        # By the outlet's uid: all that are announced, the gaze that is opening or open, the open.
+        self._visible: dict[str, Any] = {}
+        self._gaze: dict[str, Origin] = {}
+        self._open: dict[str, Feed] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._names = Names()
+        self._some_open = asyncio.Event()
+
+    async def run(self) -> None:
+        resolver = pylsl.ContinuousResolver(forget_after=FORGET)
+        log.info("looking for gaze on LSL")
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._poll())
+            while True:
+                self._visible = {found.uid(): found for found in resolver.results()}
+                for uid in self._visible.keys() - self._tasks.keys():
+                    self._tasks[uid] = group.create_task(self._follow(uid, self._visible[uid]))
+                for uid in self._tasks.keys() - self._visible.keys():
+                    if self._tasks[uid].done():
+                        del self._tasks[uid]
+                for name in self.feeds.keys() - self._names.held.keys() - self.hub.viewers.keys():
+                    del self.feeds[name]
+                await asyncio.sleep(LOOK_EVERY)
+
+    async def _poll(self) -> None:
+        """A thread for each inlet would spend more on the interpreter's lock than on gaze."""
+        while True:
+            if not self._open:
+                self._some_open.clear()
+                await self._some_open.wait()
+            for feed in self._open.values():
+                if feed.inlet.waiting():
+                    feed.pull()
+            await asyncio.sleep(POLL)
+
+    async def _follow(self, uid: str, found: Any) -> None:
+        """Read an outlet if it is gaze, for as long as it is announced."""
+        origin, complaint = Origin(found.name(), found.hostname(), found.source_id()), ""
+        brief = StreamInfo(origin.name, found.type(), [], origin.source_id)
+        while uid in self._visible and brief.is_gaze(self.options.profiles):
+            self._gaze[uid] = origin
+            try:
+                async with Inlet(found) as inlet:
+                    await self._read(uid, origin, inlet)
+            except LostError:
+                pass
+            except (GazestreamError, RuntimeError) as error:
+                if str(error) != complaint:
+                    log.warning("LSL stream %r: %s", origin.name[:200], complaint := str(error))
+            finally:
+                self._gaze.pop(uid, None)
+            await asyncio.sleep(FORGET + 1)
+
+    async def _read(self, uid: str, origin: Origin, inlet: Inlet) -> None:
+        await self._succeed(origin)
+        twin = sum(other.name == origin.name for other in self._gaze.values()) > 1
+        name = self._names.take(origin, self.hub.viewers, twin)
+        try:
+            if (before := self.feeds.get(name)) and before.inlet.info != inlet.info:
+                self.hub.end(name, in_time=False)
+            feed = self.feeds[name] = self._open[uid] = Feed(self.hub, name, inlet, self.options)
+            self._some_open.set()
+            if feed.layout:
+                _tell(name, f"is on LSL at {origin.host!r}, profile {feed.layout.profile.name}")
+            # A cable that is pulled closes no socket, so only discovery can tell.
+            while not feed.gone and (uid in self._visible or perf_counter() - feed.heard < SILENT):
+                feed.sync()
+                await asyncio.sleep(LOOK_EVERY)
+                feed.pull()
+            feed.stop_waiting()
+            _tell(name, "has left LSL")
+            if origin.source_id.startswith(REPLAY_SOURCE):
+                self.hub.end(name)
+        finally:
+            del self._gaze[uid]
+            self._open.pop(uid, None)
+            self._names.release(name)
+
+    async def _succeed(self, origin: Origin) -> None:
+        """Wait for a silent outlet of the same source to prove dead, so as to take its name."""
+        deadline = perf_counter() + FORGET + 1
+        earlier = [
+            (uid, feed.heard)
+            for uid, feed in self._open.items()
+            if self._gaze[uid] == origin and feed.heard > feed.since
+        ]
+        for uid, heard in earlier:
+            while (feed := self._open.get(uid)) and feed.heard == heard:
+                if perf_counter() > deadline:
+                    return
+                await asyncio.sleep(0.02)
+
+
+def _tell(name: str, news: str) -> None:
+    log.info("%r %s", name, news, extra={"stream": name})

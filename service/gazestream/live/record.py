@@ -1,0 +1,64 @@
+"""Every live stream into a data set, with the checks and the health reports of the service."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+
+from gazestream.core.samples import Samples
+from gazestream.core.stream import Engine
+from gazestream.live.connection import Connection
+from gazestream.live.hub import Hub
+from gazestream.live.mqtt import receive_gaze
+from gazestream.live.recorder import Recorder
+from gazestream.live.viewer import Viewer
+from gazestream.recordings import manifest
+from gazestream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+UNLABELLED = "unlabelled"
+
+
+async def record_streams(
+    recorder: Recorder,
+    settings: Settings,
+    label: str = UNLABELLED,
+    subject: str | None = None,
+    only: Collection[str] = (),
+    mqtt: bool = True,
+    seconds: float | None = None,
+) -> None:
+    """Record until cancelled. Without a `subject`, each stream is taken to be one person."""
+    engine = Engine(fov=settings.read_options().fov)
+    engine.warm_up()
+    hub = Hub(engine, settings)
+
+    def begin(viewer: Viewer, _: Samples) -> None:
+        if viewer.name not in recorder and (not only or viewer.name in only):
+            recorder.begin(viewer.name, label, subject or viewer.name.strip() or "_")
+
+    hub.taps += [begin, recorder.tap]
+    hub.leavers.append(recorder.leave)
+    parts = [hub.run, recorder.run]
+    if mqtt:
+        receive_gaze(hub, connection := Connection(settings))
+        hub.lag = lambda: 0.0  # late gaze is as good as any here, so shed none
+        parts.append(connection.run)
+    if settings.lsl:
+        from gazestream.live.lsl.source import Source
+
+        parts.append(Source(hub).run)
+    log.info("recording into %s; Ctrl-C stops", recorder.writer.folder)
+    if unknown := ["label"] * (label == UNLABELLED) + ["subject"] * (subject is None):
+        listing = recorder.writer.folder / manifest.NAME
+        log.warning("before you train, fill in the %s in %s", " and ".join(unknown), listing)
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(part()) for part in parts]
+            await (asyncio.sleep(seconds) if seconds else asyncio.Event().wait())
+            for task in tasks:
+                task.cancel()
+    finally:
+        for name in list(hub.viewers):
+            hub.end(name)
+        await recorder.close()
