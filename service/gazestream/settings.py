@@ -124,6 +124,10 @@ class Settings(Rules):
     )
     resume: bool = True
     lsl: bool = False
+    home_assistant: bool = False
+    home_assistant_prefix: Topic = "homeassistant"
+    vss_topic: Topic | None = None
+    speed_topic: Topic | None = None
     max_streams: int = Field(default=2000, ge=1, le=1_000_000)
     log: Literal["text", "json"] = "text"
 

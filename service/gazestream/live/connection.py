@@ -35,8 +35,16 @@ class Refused(GazestreamError):
 class Connection:
     """All goes at QoS 0 in a clean session, so nothing is ever sent twice, or after an outage."""
 
-    def __init__(self, settings: Settings, status: str | None = None) -> None:
-        """`status` is a topic that is to hold `online`, and `offline` as the last will."""
+    def __init__(
+        self, settings: Settings, status: str | None = None, will: tuple[str, str] | None = None
+    ) -> None:
+        """`status` is a topic that is to hold `online`, and `offline` as the last will.
+
+        Or `will` is a topic and a payload, which go out however the connection ends.
+        """
+        self._will = aiomqtt.Will(status, "offline", 1, True) if status else None
+        if will:
+            self._will = aiomqtt.Will(*will)
         self.broker = settings.broker or Broker("mqtt", settings.listen)
         self.on_connect: list[Callable[[], None]] = []
         self.ready = asyncio.Event()
@@ -92,7 +100,7 @@ class Connection:
             *self.broker.address,
             username=self._credentials[0],
             password=self._credentials[1],
-            will=aiomqtt.Will(self._status, "offline", 1, True) if self._status else None,
+            will=self._will,
             tls_context=self._tls,
             timeout=TIMEOUT,
             keepalive=int(TIMEOUT),
@@ -108,8 +116,8 @@ class Connection:
                     await self._open(client, inner)
                     yield client
                 finally:
-                    if self._status:
-                        self.publish(self._status, "offline", retain=True)
+                    if will := self._will:
+                        self.publish(will.topic, str(will.payload), will.retain)
                     self._client = self._paho = None
                     self.ready.clear()
                     client.timeout = 1  # a frozen broker must not hold up the goodbye

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from gazestream.core.stream import Engine
 from gazestream.live.broker import embedded_broker
 from gazestream.live.connection import Connection
+from gazestream.live.home_assistant import HomeAssistant
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt import publish_messages, receive_gaze
 from gazestream.live.teach_models import Models
+from gazestream.live.vss import publish_vss, receive_speed
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,12 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         parts = [connection.run(), hub.run()]
         if dashboard:
             parts.append(dashboard.run())
+        if settings.home_assistant:
+            parts.append(HomeAssistant(hub, connection).run())
+        if settings.vss_topic:
+            parts.append(publish_vss(hub, settings.vss_topic))
+        if settings.speed_topic:
+            receive_speed(hub, connection, settings.speed_topic)
         if settings.lsl:
             from gazestream.live.lsl.outlets import Outlets
             from gazestream.live.lsl.source import Source

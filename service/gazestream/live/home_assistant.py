@@ -1,0 +1,157 @@
+"""Each viewer as a Home Assistant device, by MQTT discovery: sensors, and a trigger a command."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import re
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from time import perf_counter
+from typing import Any
+
+from gazestream.core.messages import Event, Message
+from gazestream.live.connection import Connection
+from gazestream.live.hub import TICK, Hub
+from gazestream.live.latest import Latest, State
+from gazestream.live.limits import Allowance
+from gazestream.live.mqtt import MAX_COMMAND_LAG
+
+log = logging.getLogger(__name__)
+
+MAX_DEVICES = 100
+REPEAT = 5.0
+EXPIRE = 12
+"""Seconds. Without it, a state from before a crash would come back when the service does."""
+SETTLE = 1.0
+"""Seconds that Home Assistant is given to subscribe, before a new device's state is sent again."""
+
+
+def identifier(text: str) -> str:
+    """Text as an id, which Home Assistant would neither refuse nor run as a template."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", text)
+    return text if plain == text else f"{plain}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+@dataclass
+class Device:
+    name: str
+    id: str
+    topic: str
+    values: dict[str, str] = field(default_factory=dict)
+    due: float = 0.0
+
+
+class HomeAssistant:
+    def __init__(self, hub: Hub, connection: Connection) -> None:
+        self._hub, self._connection = hub, connection
+        self._root, self._rules = hub.settings.home_assistant_prefix, hub.engine.rules
+        self._origin = {"name": "gazestream", "sw_version": version("gazestream")}
+        self._devices: dict[str, Device] = {}
+        self._complaints = Allowance(1, 1 / 60)
+        self._latest = Latest(hub, self._update)
+        hub.listeners.append(self._trigger)
+        connection.on_connect.append(self._announce_all)
+        connection.subscribe(f"{self._root}/status", self._born)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(TICK)
+            self._latest.expire(now := perf_counter())
+            if self._rules is not self._hub.engine.rules:
+                self._rules = self._hub.engine.rules
+                self._announce_all()
+            for device in self._devices.values():
+                if now >= device.due:
+                    self._repeat(device, REPEAT)
+
+    def _config(self, device: Device) -> dict[str, Any]:
+        def sensor(key: str, platform: str = "sensor", **more: str) -> dict[str, Any]:
+            return {
+                "platform": platform,
+                "name": key.title(),
+                "unique_id": f"{device.id}_{key}",
+                "state_topic": f"{device.topic}/{key}",
+                "expire_after": EXPIRE,
+                **more,
+            }
+
+        components = {
+            "activity": sensor("activity", icon="mdi:eye"),
+            "presence": sensor("presence", "binary_sensor", device_class="occupancy"),
+            "attention": sensor("attention", icon="mdi:eye-check"),
+        }
+        for command in self._rules.commands:
+            components[f"command_{identifier(command.name)}"] = {
+                "platform": "device_automation",
+                "automation_type": "trigger",
+                "type": "command",
+                "subtype": command.name,
+                "topic": f"{device.topic}/command",
+                "payload": identifier(command.name),
+            }
+        return {
+            "device": {"identifiers": [device.id], "name": device.name, "model": "gazestream"},
+            "origin": self._origin,
+            "availability_topic": f"{self._hub.settings.prefix}/status",
+            "components": components,
+        }
+
+    def _born(self, topic: str, payload: bytes) -> None:
+        if payload == b"online":
+            self._announce_all()
+
+    def _announce_all(self) -> None:
+        for device in self._devices.values():
+            self._announce(device)
+
+    def _announce(self, device: Device) -> None:
+        config = json.dumps(self._config(device))
+        self._connection.publish(f"{device.topic}/config", config, retain=True)
+        self._repeat(device, SETTLE)
+
+    def _repeat(self, device: Device, again: float) -> None:
+        device.due = perf_counter() + again
+        for key, value in device.values.items():
+            self._connection.publish(f"{device.topic}/{key}", value)
+
+    def _device(self, name: str) -> Device | None:
+        """A viewer's device, which is announced if it is new. One that has left makes room."""
+        if device := self._devices.get(name):
+            return device
+        if len(self._devices) >= MAX_DEVICES:
+            gone = next((other for other in self._devices if other not in self._hub.viewers), None)
+            if gone is None:
+                if self._complaints.take(perf_counter()):
+                    log.warning("%r is not shown in Home Assistant: it has %d", name, MAX_DEVICES)
+                return None
+            del self._devices[gone]
+        own = f"{identifier(self._hub.settings.prefix)}_{identifier(name)}"
+        device = self._devices[name] = Device(name, own, f"{self._root}/device/{own}")
+        self._announce(device)
+        return device
+
+    def _update(self, state: State) -> None:
+        if device := self._device(state.stream):
+            for key, value in _values(state).items():
+                if device.values.get(key) != value:
+                    device.values[key] = value
+                    self._connection.publish(f"{device.topic}/{key}", value)
+
+    def _trigger(self, message: Message) -> None:
+        if not isinstance(message, Event) or self._connection.lag() > MAX_COMMAND_LAG:
+            return
+        if device := self._device(message.stream):
+            self._connection.publish(f"{device.topic}/command", identifier(message.name))
+
+
+def _values(state: State) -> dict[str, str]:
+    said, attention = state.prediction, state.attention
+    present = said is not None and said.reason != "tracking_lost"
+    if attention and (said is None or said.reason == "unfamiliar"):  # which hides any loss
+        present = attention.state != "unknown"
+    return {
+        "activity": (said and said.label) or "unknown",
+        "presence": "ON" if present else "OFF",
+        "attention": attention.state if attention else "unknown",
+    }
