@@ -58,3 +58,11 @@ def leaves(glance: Record, zone: int, elapsed: int, patience: int) -> bool:
 @step
 def begin(glance: Record, zone: int, start: int) -> None:
     glance.zone, glance.seen, glance.lost, glance.strain = zone, start, 0, 0
+
+
+@step
+def steady_zone(glance: Record, zone: int, elapsed: int, patience: int) -> int:
+    """The zone of the glance in progress, as a person who codes glances would give it."""
+    if leaves(glance, zone, elapsed, patience) or (zone == glance.zone and glance.lost):
+        begin(glance, zone, 0)
+    return glance.zone

@@ -10,6 +10,7 @@ from gazestream.core.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
 from gazestream.core.events import FAULT, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
 from gazestream.core.fixations import DETECTOR, close, detect
 from gazestream.core.frames import FRAME_RATE, frame_end, next_frame
+from gazestream.core.glances import GLANCE, begin, steady_zone
 from gazestream.core.health import CLOCK_JUMP, HEALTH, NO_TIME, measure_health, plausible
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
 from gazestream.core.rules import LOST, RULES, apply_rules, restart_rules, zone_at
@@ -34,6 +35,7 @@ STATE = record(
     ("clock", CLOCK),
     ("health", HEALTH),
     ("detector", DETECTOR),
+    ("glance", GLANCE),  # of positions, for a model of zones
     ("rules", RULES),
     ("classifier", CLASSIFIER),
 )
@@ -72,6 +74,7 @@ def _take(
         clear(classifier)
         state.running, state.started_at, state.predicted_at, classifier.zone = True, now, now, -1
         clock.step = 0.0
+        begin(state.glance, LOST, now)
     if named:
         zone, symbol = sample.zone % NAMES + LOST, sample.zone // NAMES - 1
     else:
@@ -91,6 +94,10 @@ def _take(
         _predict(state, model, due, sample.t - (now - due) / SECOND, out)
     measure_health(state.health, clock, (classifier.zone if named else symbol) >= 0, named)
     ended = named and classifier.zone >= 0 and symbol != classifier.zone
+    if model.by_zone and not named:
+        elapsed = int(min(clock.step, clock.interval) * SECOND)
+        steady = steady_zone(state.glance, zone, elapsed, plan.limits.min_glance)
+        symbol = np.int64(state.zone_symbols[steady - LOST])
     classifier.zone, state.t = symbol, sample.t
     if not named and detect(state.detector, now, sample.t, x, y):
         _emit_fixation(state.detector, plan, sample.t, out)

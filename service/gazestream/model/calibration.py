@@ -87,7 +87,9 @@ def calibrate(
 
 
 def _limits(oddness: Array, setup: str | None) -> dict[str, float]:
-    if setup == "zones" or not len(oddness):
-        return {}  # a rare glance, such as a long one at a phone, is what a driver model is for
+    if not len(oddness):
+        return {}
+    if setup == "zones":  # a rare glance, such as a long one at a phone, is what the model is for
+        return {"unnatural": max(np.quantile(oddness[:, 0], 1 - RARE_SHARE), 0)}
     unnatural = np.quantile(oddness[:, 0], 1 - UNNATURAL_SHARE)
     return {"unnatural": max(unnatural, -0.3), "rare": np.quantile(oddness[:, 1], 1 - RARE_SHARE)}

@@ -12,6 +12,7 @@ from gazestream.errors import GazestreamError
 from gazestream.model.choices import Choice
 from gazestream.model.corpus import Corpus
 from gazestream.model.signatures import Signatures, signatures
+from gazestream.model.stares import stare_signatures
 from gazestream.model.svm import Folded, fit_svm, quantise, rarity, token_weights
 from gazestream.recordings import Recording
 from gazestream.recordings.simulated_faults import simulate_fault
@@ -43,10 +44,13 @@ class Fit:
         svm = fit_svm(found.tokens, labels, weights, choice.c / overlap)
         return cls(corpus, choice, found, weights, svm)
 
-    def model(self, faults: Signatures | None) -> Model:
+    def model(self, faults: Signatures) -> Model:
         corpus, found = self.corpus, self.found
         labels = corpus.labels[found.recording]
-        unnatural = _unnatural(found, faults)
+        odd = np.ones(len(faults), bool)
+        if corpus.setup == "zones":  # a stare that speaks for a rarer class is what it is there for
+            odd = self.svm.scores(faults.tokens).argmax(axis=1) == np.bincount(labels).argmax()
+        unnatural = _unnatural(found, faults, odd)
         table, scale = quantise(np.c_[self.svm.table, unnatural.table[:, 1], rarity(found.tokens)])
         bank = found[_spread(labels, BANK)]
         examples = zip([corpus.recordings[i] for i in bank.recording], bank.t, strict=True)
@@ -65,21 +69,21 @@ class Fit:
         return Model(card, table, _places(bank.tokens), self.weights)
 
 
-def fault_signatures(corpus: Corpus, position: bool) -> Signatures | None:
+def fault_signatures(corpus: Corpus, position: bool) -> Signatures:
     """Signatures of simulated gaze that no eye makes."""
     if corpus.setup == "zones":
-        return None
+        return stare_signatures(corpus)
     rng, seconds = np.random.default_rng(0), 3 * corpus.span
     simulated = (simulate_fault(seconds, corpus.fov, rng) for _ in range(FAULTS))
     faults = [Recording("simulated", samples, fov=corpus.fov) for samples in simulated]
     return signatures(faults, corpus.encoding(position), seconds, corpus.span, corpus.rules)
 
 
-def _unnatural(real: Signatures, faults: Signatures | None) -> Folded:
-    if faults is None:
+def _unnatural(real: Signatures, faults: Signatures, odd: Array) -> Folded:
+    if not odd.any():
         return Folded(np.zeros((TOKENS, 2)), np.zeros(2))
     real = real[:: len(real) // FAULT_PEERS + 1]
-    labels = np.repeat([0, 1], [len(real), len(faults)])
+    labels = np.r_[np.zeros(len(real), int), odd]
     return fit_svm(sparse.vstack([real.tokens, faults.tokens]), labels, np.ones(TOKENS), 1.0)
 
 

@@ -21,6 +21,8 @@ from gazestream.recordings import Recording
 ROWS = 12_000
 SEARCH_ROWS = 4_000
 FOLDS = 3
+GLANCE_C = 0.03
+"""A window holds few glances, so their weights need a firmer hand."""
 
 Progress = Callable[[float], None]
 """Takes the share of the work that is done."""
@@ -66,6 +68,8 @@ def train(
         position = False
     keys = ["position"] * (position is None) + ["weighting"] + ["c"] * (c is None)
     start = Choice(corpus.setup != "head-mounted" if position is None else position)
+    if corpus.setup == "zones":
+        start = replace(start, c=GLANCE_C)
     choice = choose(replace(start, c=c or start.c), keys, accuracy)
     thinned.cache_clear()
 

@@ -1,0 +1,101 @@
+"""Distracted against attentive on vehicles that were held out: the driver model, and the rules."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from benchmarks.harness import Figure, main
+from gazestream import Engine, Recording, load_settings, read_dataset, train
+from gazestream.model.splits import split
+
+FALSE_ALARMS = 0.05
+FOLDS = 6
+
+
+def epochs(data: Path) -> list[Recording]:
+    return read_dataset(data / "driving" / "glances.csv")
+
+
+def messages(engine: Engine, epoch: Recording, kind: str) -> list:
+    stream = engine.stream()
+    return [m for m in stream.push(epoch.samples) + stream.finish() if m.type == kind]
+
+
+def held_out(recordings: Sequence[Recording]) -> dict[str, dict[str, float]]:
+    """Each epoch's last probabilities, from a model that `train` made without its vehicle."""
+    found = {}
+    for training, test in split(recordings, FOLDS, "people"):
+        engine = Engine(train(training))
+        found |= {r.name: messages(engine, r, "prediction")[-1].probabilities for r in test}
+    return found
+
+
+def rules(recordings: Sequence[Recording]) -> dict[str, list[float]]:
+    """What each rule measures in each epoch, by the zones of the shipped config."""
+    car = load_settings("car")
+    engine, roles = Engine(rules=car), {zone.name: zone.role for zone in car.zones}
+    found: dict[str, list[float]] = {}
+    for epoch in recordings:
+        said = messages(engine, epoch, "attention")
+        glances = list(zip(epoch.samples.zone, np.diff(epoch.samples.t), strict=False))
+        away = [seconds for zone, seconds in glances if zone and roles.get(zone) != "road"]
+        measures = {
+            "time off the road": sum(away),
+            "longest glance off the road": max(away, default=0),
+            "lowest AttenD buffer": -min(m.attend_buffer for m in said),
+            "time in the cabin": sum(s for zone, s in glances if roles.get(zone) == "cabin"),
+        }
+        for name, value in measures.items():
+            found.setdefault(name, []).append(round(value, 6))
+    return found
+
+
+def detection(truth: Sequence[bool], scores: Sequence[float]) -> tuple[float, float]:
+    """The AUC, and the share found at 5% false alarms, read off the ROC curve."""
+    false, found, _ = roc_curve(truth, scores, drop_intermediate=False)
+    return float(roc_auc_score(truth, scores)), float(np.interp(FALSE_ALARMS, false, found))
+
+
+def interval(recordings: Sequence[Recording], truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The 2.5th and 97.5th percentiles of `detection`, over resampled vehicles."""
+    subjects, rng = np.array([r.subject for r in recordings]), np.random.default_rng(0)
+    rows = [np.flatnonzero(subjects == name) for name in np.unique(subjects)]
+    draws = (rng.integers(len(rows), size=len(rows)) for _ in range(500))
+    picks = (np.concatenate([rows[i] for i in draw]) for draw in draws)
+    return np.percentile([detection(truth[i], scores[i]) for i in picks], [2.5, 97.5], axis=0)
+
+
+def run(data: Path) -> list[Figure]:
+    every = epochs(data)
+    pair = [r for r in every if r.label != "drowsy"]
+    truth = np.array([r.label == "distracted" for r in pair])
+    two, three = held_out(pair), held_out(every)
+    scores = {
+        "driver model": np.array([two[r.name]["distracted"] for r in pair]),
+        "trained with drowsy too": np.array([three[r.name]["distracted"] for r in pair]),
+        **rules(pair),
+    }
+    results = {name: detection(truth, values) for name, values in scores.items()}
+    low, high = interval(pair, truth, scores["driver model"])
+    results |= {"driver model, 95% interval from": low, "driver model, 95% interval to": high}
+    figures = []
+    for name, (auc, found) in results.items():
+        figures += [
+            Figure(f"{name}: AUC", auc, ""),
+            Figure(f"{name}: found at 5% false alarms", 100 * found, "%"),
+        ]
+    said = scores["driver model"] > 0.5
+    drowsy = [three[r.name] for r in every if r.label == "drowsy"]
+    named = np.mean([max(shares, key=shares.get) == "drowsy" for shares in drowsy])
+    return [
+        *figures,
+        Figure("driver model, most probable class: found", 100 * said[truth].mean(), "%"),
+        Figure("driver model, most probable class: false alarms", 100 * said[~truth].mean(), "%"),
+        Figure("trained with drowsy too: drowsy epochs called so", 100 * named, "%"),
+    ]
+
+
+if __name__ == "__main__":
+    main(run)
