@@ -42,8 +42,8 @@ def test_weather_gives_the_published_figures(data):
 
 def hellinger(one, other, n):
     p, q = (Counter(t[i : i + n] for t in g for i in range(len(t) - n + 1)) for g in (one, other))
-    terms = {w: abs(np.sqrt(p[w] / p.total()) - np.sqrt(q[w] / q.total())) for w in p | q}
-    return np.sqrt(sum(term**2 for term in terms.values()) / 2), terms
+    terms = [np.sqrt(p[w] / p.total()) - np.sqrt(q[w] / q.total()) for w in p | q]
+    return np.sqrt(np.sum(np.square(terms)) / 2)
 
 
 def test_p_values_approach_those_of_every_arrangement():
@@ -54,21 +54,29 @@ def test_p_values_approach_those_of_every_arrangement():
         ([texts[i] for i in chosen], [t for i, t in enumerate(texts) if i not in chosen])
         for chosen in combinations(range(9), 4)
     ]
-    every = np.array([[hellinger(*split, n)[0] for split in splits] for n in (2, 3)])
+    every = np.array([[hellinger(*split, n) for split in splits] for n in (2, 3)])
     p = (every[:, None, :] >= every[:, :, None] - 1e-12).mean(axis=2)
     for test, row, own in zip(result.tests, every, p[:, 0], strict=True):
         assert test.hellinger == pytest.approx(row[0])
         assert (test.p, test.null_sd) == pytest.approx((own, row.std()), abs=0.015)
         assert test.p_corrected == pytest.approx(np.mean(p.min(axis=0) <= own), abs=0.025)
-    terms = [hellinger(*split, result.best_n)[1] for split in splits]
-    terms = np.array([[t[odds.ngram] for odds in result.odds_ratios] for t in terms])
-    z = (terms - terms.mean(axis=0)) / terms.std(axis=0)
-    alone = (terms >= terms[0] - 1e-12).mean(axis=0)
+    n, names = result.best_n, [odds.ngram for odds in result.odds_ratios]
+    shares = [[sum(t.startswith(w, i) for i in range(25)) / (26 - n) for w in names] for t in texts]
+    sums = np.array([np.sqrt(shares)[list(chosen)].sum(0) for chosen in combinations(range(9), 4)])
+    z = abs(sums - sums.mean(axis=0)) / sums.std(axis=0)
+    alone, corrected = ((top >= z[0] - 1e-9).mean(axis=0) for top in (z, z.max(axis=1)[:, None]))
     assert [odds.p for odds in result.odds_ratios] == pytest.approx(alone, abs=0.02)
-    # The z-scores are estimates, so near ties may fall either way.
-    low, high = ((z.max(axis=1)[:, None] >= z[0] + slack).mean(axis=0) for slack in (0.05, -0.05))
-    corrected = np.array([odds.p_corrected for odds in result.odds_ratios])
-    assert (low - 0.02 <= corrected).all() and (corrected <= high + 0.02).all()
+    assert [odds.p_corrected for odds in result.odds_ratios] == pytest.approx(corrected, abs=0.02)
+
+
+@pytest.mark.parametrize("short", [8, 1])
+def test_longer_scanpaths_in_one_group_make_no_ngram_significant(short):
+    rng = np.random.default_rng(12)
+    texts = [drawn(rng, 40 if i % 2 or i % 8 == 0 else short, "ABC") for i in range(80)]
+    texts[1] += "XY" * 20  # one person's habit
+    found = compare(each_a_person(texts), lengths=[2], shuffles=999).odds_ratios
+    assert min(odds.p for odds in found if odds.ngram == "XY") > 0.3
+    assert min(odds.p_corrected for odds in found) > 0.05
 
 
 def test_p_is_never_0_and_follows_the_seed():

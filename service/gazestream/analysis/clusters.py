@@ -61,7 +61,8 @@ def find_zones(
     order = np.argsort(-sizes, kind="stable")
     shapes = {_name(i): _around(spots[labels == k]) * side / fov for i, k in enumerate(order)}
     # The first zone that holds a point gets it, so one that lies within another must come first.
-    names = sorted(shapes, key=lambda name: np.ptp(shapes[name], axis=0).prod())
+    boxes = {name: np.r_[shape.min(axis=0), -shape.max(axis=0)] for name, shape in shapes.items()}
+    names = sorted(boxes, key=lambda name: -sum(all(box <= boxes[name]) for box in boxes.values()))
     return FoundZones(
         tuple(Zone(name=name, polygon=shapes[name].round(5).tolist()) for name in names),
         f"The zones were convex outlines of the clusters that DBSCAN found among all "

@@ -131,8 +131,8 @@ def methods(result: Comparison, origin: str = "") -> str:
     if evidence.smoothed_over:
         added = f"the count of each of the {evidence.smoothed_over:,} possible n-grams"
     sentences = [
-        f"We compared {one.name} (people: {one.people}; recordings: {one.recordings}) with "
-        f"{other.name} (people: {other.people}; recordings: {other.recordings}) by the method of "
+        f"We compared {one.name} (people: {one.people}; recordings: {one.recordings:,}) with "
+        f"{other.name} (people: {other.people}; recordings: {other.recordings:,}) by the method of "
         f"Reani, Peek and Jay (2018), using gazestream {version('gazestream')}.",
         origin,
         evidence.coding,
@@ -149,7 +149,8 @@ def methods(result: Comparison, origin: str = "") -> str:
         "Holm's method corrected it for the pairs of groups." * (result.p_across_pairs is not None),
         f"Odds ratios were computed after adding one to {added}, with Woolf's 95% intervals, and "
         "with intervals widened to a sandwich estimate of the variance between people. Each "
-        "n-gram's term of the distance was tested on the same permutations, and corrected for all "
+        "n-gram was tested on the same permutations, by the square root of its share in each "
+        "permuted unit, and p was corrected for all "
         "n-grams of its length by the single-step max-T method.",
         "Common scanpaths were found with eMINE (Eraslan, Yesilada and Harper 2015), leaving out "
         f"scanpaths of fewer than {settings.min_length} symbols.",

@@ -23,6 +23,7 @@ from gazestream.analysis.odds import odds_ratios, possible_ngrams
 from gazestream.analysis.scanpaths import collapse, to_scanpaths
 from gazestream.analysis.shuffles import Design
 from gazestream.analysis.symbols import Symbols
+from gazestream.analysis.word_tests import word_p_values
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
@@ -162,7 +163,7 @@ class _Study:
             possible = possible_ngrams(int(seen), n, settings.collapse, settings.order_free)
         person = np.unique(self.subjects[rows], return_inverse=True)[1]
         odds = odds_ratios(ngrams.counts, first, person, possible, settings.smoothing)
-        p = permutation.word_p_values(ngrams.counts, design, settings.shuffles, settings.seed)
+        p = word_p_values(ngrams.counts, design, settings.shuffles, settings.seed)
         figures = np.column_stack((odds.ratio, *odds.woolf, *odds.by_person, *p)).tolist()
         counts = odds.counts.T.tolist()
         ratios = [

@@ -84,16 +84,16 @@ def compare(
     coding = symbols(zones)
     with about(datasets[0]), progress_bar("Permuting") as progress:
         results = compare_pairs(recordings, groups, coding, progress=progress, **asked)
+    if report or figures:
+        from gazestream.analysis.compare_report import compare_report
+
+        shared.save_page(compare_report(results, origin), report, figures)
     if as_json:
         pairs = [result.to_dict() for result in results]
         names = list(dict.fromkeys(name for result in results for name in result.groups))
         print(json.dumps(pairs[0] if len(pairs) == 1 else {"groups": names, "pairs": pairs}))
     else:
         _show(results)
-    if report or figures:
-        from gazestream.analysis.compare_report import compare_report
-
-        shared.save_page(compare_report(results, origin), report, figures)
 
 
 def _show(results: "list[Comparison]") -> None:
