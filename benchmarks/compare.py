@@ -45,6 +45,26 @@ def permutations(title: str, recordings: list[Recording], looped: int) -> Figure
     return Figure(f"10,000 permutations of four lengths, {title}", ours, "s", peer, theirs)
 
 
+def false_positives(recordings: list[Recording], trials: int = 2000) -> list[Figure]:
+    """Real scanpaths under random labels are groups from one population."""
+    random, hits = np.random.default_rng(0), []
+    for seed in range(trials):
+        labels = random.permutation([recording.label for recording in recordings])
+        people = [replace(r, label=label) for r, label in zip(recordings, labels, strict=True)]
+        found = compare(people, shuffles=199, seed=seed, min_length=1000)
+        hits.append(
+            {
+                "the chosen n": found.best.p,
+                "any n, uncorrected": min(test.p for test in found.tests),
+                "any n, corrected": min(test.p_corrected for test in found.tests),
+                "any n-gram, uncorrected": min(odds.p for odds in found.odds_ratios),
+                "any n-gram, corrected": min(odds.p_corrected for odds in found.odds_ratios),
+            }
+        )
+    rates = {key: 100 * np.mean([hit[key] <= 0.05 for hit in hits]) for key in hits[0]}
+    return [Figure(f"False positives on weather, {key}", rate, "%") for key, rate in rates.items()]
+
+
 def run(data: Path) -> list[Figure]:
     weather = read_dataset(data / "weather" / "scanpaths.csv")
     windows = [
@@ -59,6 +79,7 @@ def run(data: Path) -> list[Figure]:
         Figure("compare, 1,000 recordings of 30 s", cpu_seconds(partial(compare, many), 2), "s"),
         permutations("weather", weather, SHUFFLES),
         permutations("1,000 scanpaths", many, 200),
+        *false_positives(weather),
     ]
 
 

@@ -114,7 +114,7 @@ def test_one_population_gives_about_5_percent_false_positives(design):
         result = compare(recordings, lengths=[2, 3], shuffles=199, seed=seed, min_length=99)
         best_length = min(test.p_corrected for test in result.tests)
         best_ngram = min(odds.p_corrected for odds in result.odds_ratios)
-        hits.append(np.array([result.best.p, best_length, best_ngram]) <= 0.05 + 1e-9)
+        hits.append(np.array([result.best.p, best_length, best_ngram]) <= 0.05)
     assert result.design == design.split(",")[0]
     assert np.mean(hits, axis=0) == pytest.approx([0.05] * 3, abs=0.032)  # 2.5 standard errors
 

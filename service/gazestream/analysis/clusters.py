@@ -40,6 +40,8 @@ def find_zones(
         raise GazestreamError(f"the radius is {radius:g}; expected degrees from 0.05 to 45")
     if min_fixations is not None and min_fixations < 1:
         raise GazestreamError(f"min fixations is {min_fixations}; expected 1 or more")
+    if not recordings:
+        raise GazestreamError("there are no recordings")
     for recording in recordings:
         if recording.samples.zone is not None:
             raise GazestreamError(f"{recording.name} has no positions to find zones in")

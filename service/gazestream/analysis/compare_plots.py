@@ -110,16 +110,16 @@ def transition_maps(result: Comparison) -> Figure:
 
 @styled
 def null_histograms(result: Comparison) -> Figure:
-    columns = min(len(result.tests), 2)
+    columns = len(result.tests) if len(result.tests) <= 3 else 2
     rows = -(-len(result.tests) // columns)
-    figure, every = panels(rows, columns, height=2 * rows, width=WIDTH if columns > 1 else 4.5)
+    figure, every = panels(rows, columns, height=2.1 * rows, width=WIDTH if columns > 1 else 4.5)
     for axes, test in zip(every, result.tests, strict=False):
         counts, edges = np.histogram(result.evidence.nulls[test.n].round(9), 40)
         axes.stairs(counts, edges, fill=True, color=COLOURS[0] if test is result.best else GREY)
         axes.axvline(test.hellinger, color=COLOURS[1], linewidth=1.6)
-        axes.set_title(f"n = {test.n}: H = {test.hellinger:.3f}, p = {show_p(test.p)}")
+        axes.set_title(f"n = {test.n}: H = {test.hellinger:.3f}, p = {show_p(test.p)}", size=8.5)
         axes.set(xlabel="Hellinger distance", ylabel="Permutations")
-        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
     for axes in every[len(result.tests) :]:
         axes.set_visible(False)
     return figure

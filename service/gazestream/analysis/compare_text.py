@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -90,24 +91,17 @@ def groups_table(result: Comparison) -> Table:
     def common(group: Group) -> str:
         if group.common_scanpath is None:
             return "too large to search"
-        text = group.common_scanpath or "none"
-        if len(text) > 80:
-            text = (text[:80].rpartition(" → ")[0] or text[:80]) + " …"
-        return f"{text} (of {group.common_of:,})"
+        runs = [(name, len(list(run))) for name, run in groupby(group.common_scanpath.split(" → "))]
+        text = " → ".join(name + f" ×{count}" * (count > 1) for name, count in runs) or "none"
+        return text if len(text) <= 80 else (text[:80].rpartition(" → ")[0] or text[:80]) + " …"
 
     rows = [
-        [
-            group.name,
-            f"{group.people:,}",
-            f"{group.recordings:,}",
-            f"{group.ngrams:,}",
-            common(group),
-        ]
-        for group in result.summaries
+        [g.name, *(f"{n:,}" for n in (g.people, g.recordings, g.ngrams, g.common_of)), common(g)]
+        for g in result.summaries
     ]
-    header = ["Group", "People", "Recordings", f"{result.best_n}-grams", "Common scanpath"]
-    least = result.settings.min_length
-    return Table(header, rows, f"The groups. eMINE took scanpaths of {least} or more symbols.")
+    grams, least = f"{result.best_n}-grams", result.settings.min_length
+    header = ["Group", "People", "Recordings", grams, "In eMINE", "Common scanpath"]
+    return Table(header, rows, f"The groups. eMINE took the scanpaths of {least} or more symbols.")
 
 
 def pairs_table(results: Sequence[Comparison]) -> Table:

@@ -26,9 +26,8 @@ figcaption { font-size: .85rem; color: #444; margin: .4rem 0 }
 table { border-collapse: collapse; font-size: .85rem; width: 100%; border-block: 2px solid #222;
   font-variant-numeric: tabular-nums }
 th { border-bottom: 1px solid #222 }
-th, td { padding: .2rem .6rem; text-align: right }
-td { white-space: nowrap }
-td.long { white-space: normal; overflow-wrap: anywhere; min-width: 12rem }
+th, td { padding: .2rem .6rem; text-align: right; white-space: nowrap }
+.long { white-space: normal; overflow-wrap: anywhere; min-width: 10rem }
 tr > :first-child { text-align: left }
 .note { border-left: 3px solid #e69f00; padding-left: .8rem }
 @media print { a[download] { display: none } h2, h3 { break-after: avoid } }

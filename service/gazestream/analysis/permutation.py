@@ -33,7 +33,8 @@ def distances(tables: Sequence[csr_array], design: Design, shuffles: int, seed: 
 
 def p_values(statistics: Array, observed: Array) -> Array:
     """The share of the statistics that reach each value. The observed one counts, so never 0."""
-    return 1 - np.searchsorted(np.sort(statistics), observed - TIE) / len(statistics)
+    below = np.searchsorted(np.sort(statistics), observed - TIE)
+    return (len(statistics) - below) / len(statistics)
 
 
 def corrected_for_lengths(rows: Array) -> Array:
