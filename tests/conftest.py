@@ -26,6 +26,12 @@ def engine():
     return Engine(load_model())
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_taught_model(tmp_path_factory):
+    """A model that the developer has taught must not go live in a test."""
+    os.environ["GAZESTREAM_TEACH_FOLDER"] = str(tmp_path_factory.mktemp("teach"))
+
+
 @pytest.fixture
 def mosquitto(tmp_path):
     if not MOSQUITTO:

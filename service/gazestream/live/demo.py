@@ -33,7 +33,11 @@ def on_loopback(settings: Settings) -> Settings:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:
         port = 0
-    changes = {"broker": None, "listen": Address("127.0.0.1", port), "lsl": False}
+    changes: dict[str, object] = {
+        "broker": None,
+        "listen": Address("127.0.0.1", port),
+        "lsl": False,
+    }
     if "teach_folder" not in settings.model_fields_set:  # `serve` must not meet a demo's model
         changes["teach_folder"] = settings.teach_folder.with_name("gazestream-teach-demo")
     return settings.model_copy(update=changes)

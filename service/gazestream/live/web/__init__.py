@@ -1,0 +1,1 @@
+"""The dashboard, the WebSocket, the JSON API and the metrics."""

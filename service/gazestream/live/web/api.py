@@ -1,0 +1,76 @@
+"""For other programs: the WebSocket, the JSON API and the health check. All only read."""
+
+from typing import Any
+
+import pydantic_core
+from aiohttp import web
+
+from gazestream.core.messages import Message, to_json
+from gazestream.core.stream import Engine
+from gazestream.errors import GazestreamError
+from gazestream.live.web.board import TYPES, Board
+from gazestream.live.web.outbox import Clients
+from gazestream.live.web.source import Source
+
+
+def dumps(value: Any) -> bytes:
+    return pydantic_core.to_json(value, inf_nan_mode="null")
+
+
+def answer(value: Any, status: int = 200) -> web.Response:
+    return web.Response(body=dumps(value), status=status, content_type="application/json")
+
+
+def model_of(engine: Engine) -> dict[str, Any]:
+    keys = {"classes", "setup", "fov", "window", "rate_hz", "training"}
+    return engine.model.card.model_dump(include=keys)
+
+
+def zones_of(engine: Engine) -> list[dict[str, Any]]:
+    return [zone.model_dump(exclude_none=True) for zone in engine.rules.zones]
+
+
+def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTableDef:
+    routes = web.RouteTableDef()
+
+    @routes.get("/healthz")
+    async def health(_: web.Request) -> web.Response:
+        ready = source.load().ready
+        return answer({"status": "online" if ready else "offline"}, 200 if ready else 503)
+
+    @routes.get("/api/streams")
+    async def streams(_: web.Request) -> web.Response:
+        return answer([board.summary(name) for name in sorted(board.latest)])
+
+    @routes.get("/api/streams/{name:.+}")
+    async def stream(request: web.Request) -> web.Response:
+        if (name := request.match_info["name"]) not in board.latest:
+            raise web.HTTPNotFound(text=f"there is no stream {name[:128]!r}")
+        return answer(board.summary(name))
+
+    @routes.get("/api/model")
+    async def model(_: web.Request) -> web.Response:
+        return answer(model_of(source.engine))
+
+    @routes.get("/api/zones")
+    async def zones(_: web.Request) -> web.Response:
+        return answer(zones_of(source.engine))
+
+    @routes.get("/ws")
+    async def messages(request: web.Request) -> web.WebSocketResponse:
+        names, kinds = (set(request.query.getall(key, ())) for key in ("stream", "type"))
+        if unknown := kinds - set(TYPES):
+            raise GazestreamError(f"there is no type {min(unknown)!r}; use {', '.join(TYPES)}")
+        async with clients.welcome(request, as_arrays=False) as outbox:
+
+            def follow(message: Message) -> None:
+                if (not names or message.stream in names) and (not kinds or message.type in kinds):
+                    outbox.put(to_json(message))
+
+            board.followers.append(follow)
+            try:
+                return await outbox.serve(lambda text: None)
+            finally:
+                board.followers.remove(follow)
+
+    return routes

@@ -1,0 +1,95 @@
+"""What the page can change when the streams are in this process: the zones, and Teach."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+from pydantic import Field, ValidationError
+
+from gazestream.core.zones import MAX_ZONES, Table, Zone
+from gazestream.errors import GazestreamError
+from gazestream.live.hub import Hub
+from gazestream.live.teach_models import Models
+from gazestream.live.teach_recordings import Recordings
+from gazestream.live.teach_training import Training
+from gazestream.live.web.zones import with_zones
+
+
+class Zones(Table):
+    zones: tuple[Zone, ...] = Field(max_length=MAX_ZONES)
+
+
+class Record(Table):
+    stream: str
+    label: str
+    subject: str
+    seconds: float = Field(default=60, ge=1, le=3600)
+
+
+class Named(Table):
+    name: str
+
+
+class Controls:
+    def __init__(self, hub: Hub, models: Models) -> None:
+        self._hub, self._models = hub, models
+        self._recordings, self._training = Recordings(hub), Training(models)
+        recordings, training = self._recordings, self._training
+        self._actions: dict[str, tuple[type[Table], Callable[[Any], Awaitable[None]]]] = {
+            "zones": (Zones, self._set_zones),
+            "record": (Record, lambda form: recordings.begin(**dict(form))),
+            "stop": (Named, lambda form: recordings.stop(form.name)),
+            "delete": (Named, lambda form: recordings.delete(form.name)),
+            "reload": (Table, lambda _: recordings.reload()),
+            "train": (Table, self._train),
+            "cancel": (Table, lambda _: training.cancel()),
+            "live": (Table, lambda _: models.go_live()),
+            "back": (Table, lambda _: models.go_back()),
+        }
+
+    async def run(self) -> None:
+        try:
+            await self._recordings.run()
+        finally:
+            await self._training.cancel()
+
+    async def act(self, action: str, form: bytes) -> None:
+        if action not in self._actions:
+            raise web.HTTPNotFound
+        shape, work = self._actions[action]
+        try:
+            await work(shape.model_validate_json(form))
+        except ValidationError as error:
+            first = error.errors()[0]
+            keys = [key for key in first["loc"] if isinstance(key, str)] or ["the request"]
+            cause = first["msg"].removeprefix("Value error, ")
+            raise GazestreamError(f"{keys[-1]}: {cause}") from None
+
+    def panel(self) -> dict[str, Any]:
+        models, recordings, training = self._models, self._recordings, self._training
+        return {
+            "folder": str(recordings.folder),
+            "recordings": recordings.saved,
+            "lessons": list(recordings.lessons.values()),
+            "training": training.progress,
+            "newest": models.notes.newest,
+            "estimate": models.notes.estimate,
+            "live": models.live,
+            "previous": models.previous,
+            "first_classes": models.first.classes,
+            "problems": {
+                "recording": recordings.problem,
+                "training": training.problem,
+                "model": models.problem,
+            },
+        }
+
+    async def _set_zones(self, form: Zones) -> None:
+        if form.zones != self._hub.engine.rules.zones:  # new rules restart every attention timer
+            self._hub.use(with_zones(self._hub.engine, form.zones, self._hub.settings))
+
+    async def _train(self, _: Table) -> None:
+        await self._recordings.reload()
+        if self._recordings.lessons:
+            raise GazestreamError("a recording is under way; let it finish, or stop it")
+        self._training.start(self._recordings.saved)

@@ -1,0 +1,90 @@
+"""Who may ask: this machine's own page, or anyone with the token. Never another site."""
+
+import hashlib
+import hmac
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from gazestream.errors import GazestreamError
+from gazestream.live.web.api import answer
+from gazestream.live.web.files import static_file
+from gazestream.settings import Address
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'; object-src 'none'; require-trusted-types-for 'script'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)
+
+
+@web.middleware
+async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except GazestreamError as error:
+        return answer({"error": str(error)}, 400)
+    except web.HTTPError as error:
+        return answer({"error": error.text}, error.status)
+
+
+def guard(token: str | None, origins: Collection[str]) -> Middleware:
+    """`origins` are other sites whose pages may read `/ws`."""
+    # Browsers share cookies between ports, so each token has a cookie of its own.
+    key = _digest(token or "")
+    cookie = f"gazestream-{_digest(key)[:8]}"
+
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not (request.path == "/ws" and request.headers.get("Origin") in origins):
+            _same_site(request)
+        if not token:
+            _own_host(request)
+            return await handler(request)
+        if request.path == "/healthz" or request.path.startswith("/static/"):
+            return await handler(request)
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        given = request.query.get("token") or bearer
+        proof = _digest(given) if given else request.cookies.get(cookie, "")
+        if not (proof.isascii() and hmac.compare_digest(proof, key)):
+            if request.path == "/":
+                return static_file("sign-in.html", 401)
+            raise web.HTTPUnauthorized(text="send the token, as `Authorization: Bearer TOKEN`")
+        if request.path == "/" and "token" in request.query:
+            onward = web.Response(status=303, headers={"Location": "./"})
+            onward.set_cookie(cookie, key, httponly=True, samesite="Lax", max_age=30 * 86400)
+            return onward
+        return await handler(request)
+
+    return check
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _own_host(request: web.Request) -> None:
+    """A site can point its own name at 127.0.0.1. Only the name in Host gives it away."""
+    try:
+        host = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+    except ValueError:
+        host = ""
+    if not Address(host, 0).loopback:
+        raise web.HTTPForbidden(text="without a token, Host must be localhost or 127.0.0.1")
+
+
+def _same_site(request: web.Request) -> None:
+    """Browsers say where a request comes from. A link to the page may come from anywhere."""
+    origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site")
+    foreign = origin is not None and origin.partition("://")[2] != request.headers.get("Host")
+    if foreign or (site in ("cross-site", "same-site") and request.path != "/"):
+        raise web.HTTPForbidden(text="another site's page may not use this service")

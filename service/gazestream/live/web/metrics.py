@@ -1,0 +1,67 @@
+"""`/metrics`. Everything is read when Prometheus asks, so no message pays for it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily as Total
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import Metric
+from prometheus_client.registry import Collector
+
+from gazestream.live.web.board import STALE, Board
+from gazestream.live.web.outbox import Clients
+from gazestream.live.web.source import Source
+
+
+def _by(
+    kind: type[Total | Gauge], name: str, text: str, label: str, values: Mapping[str, float]
+) -> Metric:
+    family = kind(f"gazestream_{name}", text, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family
+
+
+class Metrics(Collector):
+    def __init__(self, source: Source, board: Board, clients: Clients) -> None:
+        self._source, self._board, self._clients = source, board, clients
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    async def answer(self, _: web.Request) -> web.Response:
+        kind = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=generate_latest(self._registry), headers=kind)
+
+    def collect(self) -> Iterator[Metric]:
+        load, clients, published = self._source.load(), self._clients, self._board.published
+        lost = {cause: load.lost.get(cause, 0) for cause in ("dropped", "refused", "stale")}
+        yield Gauge("gazestream_ready", "1 while connected and ready to score", load.ready)
+        yield Gauge("gazestream_lag_seconds", "How long messages wait", load.lag)
+        yield Total("gazestream_messages_received", "Messages of gaze", load.received)
+        yield _by(Total, "messages_published", "Messages of results", "type", published)
+        yield _by(Total, "messages_lost", "Messages that were not acted on", "cause", lost)
+        yield Gauge("gazestream_web_clients", "Open WebSockets", len(clients.open))
+        yield Total("gazestream_web_clients_dropped", "For stalling", clients.counts["dropped"])
+        yield from self._streams()
+
+    def _streams(self) -> Iterator[Metric]:
+        board = self._board
+        live = {name: m for name, m in board.latest.items() if board.silent_for(name) <= STALE}
+        states = {"live": len(live), "stale": len(board.latest) - len(live)}
+        predictions, attention, health = (
+            [messages[kind] for messages in live.values() if kind in messages]
+            for kind in ("prediction", "attention", "health")
+        )
+        labels = Counter(p.label for p in predictions if p.label)
+        reasons = Counter(p.reason for p in predictions if p.reason)
+        attentive = Counter(a.state for a in attention)
+        rates, losses = {h.stream: h.rate_hz for h in health}, {h.stream: h.lost for h in health}
+        yield _by(Gauge, "streams", "Streams", "state", states)
+        yield _by(Gauge, "streams_labelled", "Live streams with a label", "label", labels)
+        yield _by(Gauge, "streams_unlabelled", "Live streams with none", "reason", reasons)
+        yield _by(Gauge, "streams_attention", "Live streams by attention", "state", attentive)
+        yield _by(Gauge, "stream_rate_hertz", "Measured sample rate", "stream", rates)
+        yield _by(Gauge, "stream_lost_ratio", "Share of time without gaze", "stream", losses)

@@ -1,0 +1,143 @@
+"""The web server: its address, and what answers where."""
+
+import asyncio
+import errno
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import PurePath
+from typing import Any
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from gazestream.errors import GazestreamError
+from gazestream.live.hub import Hub
+from gazestream.live.teach_models import Models
+from gazestream.live.web import files
+from gazestream.live.web.api import api_routes, model_of, zones_of
+from gazestream.live.web.board import Board
+from gazestream.live.web.controls import Controls
+from gazestream.live.web.guard import add_headers, errors_as_json, guard
+from gazestream.live.web.metrics import Metrics
+from gazestream.live.web.outbox import Clients
+from gazestream.live.web.pages import Pages
+from gazestream.live.web.source import HubSource, Source
+from gazestream.live.web.zones import zones_toml
+from gazestream.settings import Address, Settings, secret
+
+log = logging.getLogger(__name__)
+# aiohttp logs a traceback for each request that is not HTTP.
+logging.getLogger("aiohttp.server").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+)
+
+MAX_REQUEST = 1 << 20
+
+
+class Dashboard:
+    """Without `controls`, the page only looks: it has no Teach, and its zones are fixed."""
+
+    def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
+        self._source, self._settings, self._controls = source, settings, controls
+        self._board, self._clients, self._picture = Board(), Clients(), files.Picture()
+        self._pages = Pages(source, self._board, self._clients)
+        self._pages.panels["setup"] = self._setup
+        if controls:
+            self._pages.panels["teach"] = controls.panel
+
+    @asynccontextmanager
+    async def listening(self, address: Address) -> AsyncIterator[str]:
+        """Answer inside this block, in which `run` must be kept going. Gives the page's URL."""
+        token = secret(self._settings.token, self._settings.token_file)
+        if not (address.loopback or token):
+            raise GazestreamError(
+                f"to serve the dashboard on {address}, beyond this machine, set GAZESTREAM_TOKEN "
+                "or token_file to a long secret"
+            )
+        self._source.listen(self._board.hear, self._board.leave)
+        runner = web.AppRunner(self._application(token), access_log=None, shutdown_timeout=0.5)
+        await runner.setup()
+        try:
+            port = await _bind(runner, address, named="web" in self._settings.model_fields_set)
+            own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address.host, address.host)
+            url = f"http://{Address(own, port)}"
+            log.info("the dashboard is at %s%s", url, " and asks for the token" * bool(token))
+            yield url
+        finally:
+            self._clients.close()
+            await runner.cleanup()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._pages.run())
+            if self._controls:
+                group.create_task(self._controls.run())
+
+    def _application(self, token: str | None) -> web.Application:
+        checks = [errors_as_json, guard(token, self._settings.web_origins)]
+        app = web.Application(middlewares=checks, client_max_size=MAX_REQUEST)
+        app.on_response_prepare.append(add_headers)
+        app.add_routes(api_routes(self._source, self._board, self._clients))
+        app.router.add_get("/metrics", Metrics(self._source, self._board, self._clients).answer)
+        app.router.add_get("/api/zones.toml", self._toml)
+        app.router.add_get("/", files.index)
+        app.router.add_get("/static/{name}", files.static)
+        app.router.add_get("/page/ws", self._pages.serve)
+        app.router.add_get("/page/picture", self._picture.get)
+        app.router.add_put("/page/picture", self._picture.put)
+        app.router.add_post("/page/do/{action}", self._act)
+        return app
+
+    def _setup(self) -> dict[str, Any]:
+        engine, settings, picture = self._source.engine, self._settings, self._picture
+        return {
+            "model": model_of(engine) | {"name": PurePath(settings.model).name},
+            "fov": engine.fov or engine.model.card.fov,
+            "zones": zones_of(engine),
+            "watches": engine.rules.watches,
+            "commands": [command.name for command in engine.rules.commands],
+            "broker": settings.broker and settings.broker.address._asdict(),
+            "prefix": settings.prefix,
+            "lsl": settings.lsl,
+            "picture": picture.version if picture.content else None,
+        }
+
+    async def _toml(self, _: web.Request) -> web.Response:
+        return web.Response(text=zones_toml(self._source.engine), content_type="application/toml")
+
+    async def _act(self, request: web.Request) -> web.Response:
+        if self._controls is None:
+            raise web.HTTPNotFound(text="this dashboard only looks")
+        if request.content_type != "application/json":  # which no form on another site can send
+            raise web.HTTPUnsupportedMediaType(text="send application/json")
+        before = self._source.engine
+        await self._controls.act(request.match_info["action"], await files.body(request))
+        if self._source.engine.model is not before.model:
+            self._board.forget("prediction")
+        if self._source.engine.rules is not before.rules:
+            self._board.forget("attention")
+            self._board.forget("dwell")
+        self._pages.refresh()
+        return web.Response(status=204)
+
+
+def local_dashboard(hub: Hub, models: Models) -> Dashboard:
+    return Dashboard(HubSource(hub), hub.settings, Controls(hub, models))
+
+
+async def _bind(runner: web.AppRunner, address: Address, named: bool) -> int:
+    """The port. The default one gives way, so that a second service comes up too."""
+    try:
+        await web.TCPSite(runner, *address).start()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE and not named:
+            log.warning("%s is in use, so the dashboard takes a free port", address)
+            return await _bind(runner, Address(address.host, 0), named=True)
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise GazestreamError(
+            f"the dashboard cannot listen on {address}: {cause}. "
+            "Give another address with --web, or --web off"
+        ) from None
+    return runner.addresses[0][1]

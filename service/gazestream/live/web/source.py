@@ -1,0 +1,86 @@
+"""All that the web server knows of the service. A cluster can stand behind it as a hub does."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from gazestream.core.explain import weighty_words
+from gazestream.core.messages import Message, Prediction
+from gazestream.core.samples import Samples
+from gazestream.core.stream import Engine
+from gazestream.live.hub import Hub
+from gazestream.live.viewer import Viewer
+
+Show = Callable[[str, Samples], None]
+
+
+@dataclass
+class Load:
+    received: int
+    """Messages of gaze since the start."""
+    lost: Mapping[str, int]
+    """Messages that were `dropped`, `refused` or `stale`."""
+    lag: float
+    """Seconds that messages wait. Infinite while the service is not connected and ready."""
+
+    @property
+    def ready(self) -> bool:
+        return math.isfinite(self.lag)
+
+
+class Source(Protocol):
+    @property
+    def engine(self) -> Engine:
+        """The model and the zones in effect. No stream is made from it."""
+
+    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
+        """Pass on every published message, and the name of each stream that is gone."""
+
+    def watch(self, streams: Collection[str], show: Show) -> None:
+        """Show the samples of these streams from now on, and of no others."""
+
+    def inspect(self, latest: Prediction) -> dict[str, Any]:
+        """Any of `fov`, `mismatch`, `health` and `words`, for a stream that someone watches."""
+
+    def load(self) -> Load: ...
+
+
+class HubSource:
+    """The streams of this process."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._shows: dict[str, Show] = {}
+
+    @property
+    def engine(self) -> Engine:
+        return self._hub.engine
+
+    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
+        self._hub.listeners.append(hear)
+        self._hub.leavers.append(leave)
+
+    def watch(self, streams: Collection[str], show: Show) -> None:
+        if self._shows:
+            self._hub.taps.remove(self._tap)
+        self._shows = dict.fromkeys(streams, show)
+        if self._shows:
+            self._hub.taps.append(self._tap)
+
+    def _tap(self, viewer: Viewer, samples: Samples) -> None:
+        if show := self._shows.get(viewer.name):
+            show(viewer.name, samples)
+
+    def inspect(self, latest: Prediction) -> dict[str, Any]:
+        viewer = self._hub.viewers.get(latest.stream)
+        if viewer is None or (stream := viewer.stream) is None:
+            return {}
+        model, words = stream.engine.model, []
+        if latest.label is not None and latest.label in model.classes:
+            words = weighty_words(model, stream.dictionary, model.classes.index(latest.label))
+        health = self._hub.health(viewer)
+        return {"fov": stream.fov, "mismatch": stream.mismatch, "health": health, "words": words}
+
+    def load(self) -> Load:
+        return Load(self._hub.received, self._hub.counts, self._hub.lag())
