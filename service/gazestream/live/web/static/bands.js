@@ -1,0 +1,38 @@
+// Messages along a time axis. Each holds until the next, or until its stream falls silent.
+
+import { classPaint } from "./colours.js";
+import { STALE_MS } from "./store.js";
+
+export const SPAN_MS = 120_000;
+
+/** The messages since `from`, each as { start, end, message }. */
+export function held(messages, from, now) {
+  const first = Math.max(messages.findLastIndex(({ at }) => at <= from), 0);
+  return messages
+    .slice(first)
+    .map((message, i) => {
+      const end = Math.min(messages[first + i + 1]?.at ?? now, message.at + STALE_MS);
+      return { start: Math.max(message.at, from), end, message };
+    })
+    .filter(({ start, end }) => end > start);
+}
+
+/** Neighbours with the same value, as one. */
+export function runs(spans, valueOf) {
+  const found = [];
+  for (const { start, end, message } of spans) {
+    const [value, last] = [valueOf(message), found.at(-1)];
+    if (last?.value === value && last.end === start) last.end = end;
+    else found.push({ start, end, value });
+  }
+  return found;
+}
+
+/** Labels as a band. Time without a label is a thin line, so that it differs in more than colour. */
+export function drawLabels(context, labels, xOf, top, height) {
+  for (const { start, end, value } of labels) {
+    const inset = value === null ? 0.38 * height : 0;
+    context.fillStyle = classPaint(value);
+    context.fillRect(xOf(start), top + inset, Math.max(xOf(end) - xOf(start) - 1, 1), height - 2 * inset);
+  }
+}

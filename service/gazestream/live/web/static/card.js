@@ -1,0 +1,52 @@
+// One stream in the overview.
+
+import { drawLabels, held, runs } from "./bands.js";
+import { Canvas } from "./canvas.js";
+import { h, setText, show } from "./dom.js";
+import { drawScanpath } from "./scanpath.js";
+import { isStale } from "./store.js";
+import { attentionPill, signal, tags, verdict } from "./verdict.js";
+import { streamLink } from "./words.js";
+
+const STRIP_MS = 60_000;
+const COMMAND_MS = 3000;
+
+export function card(stream) {
+  const parts = [tags(stream.name), verdict(), signal(), attentionPill()];
+  const [marks, said, health, attention] = parts.map((part) => part.element);
+  const [canvas, command] = [new Canvas(), h("span.pill.command", { hidden: true })];
+  const element = h(
+    "a.card",
+    { href: streamLink(stream.name) },
+    h(".title", {}, h("h2", { title: stream.name }, stream.name), marks),
+    h(".glimpse", {}, canvas.element, command),
+    said,
+    h("footer", {}, health, attention),
+  );
+
+  function draw(now) {
+    const context = canvas.begin(now);
+    if (!context) return;
+    const { width, height, rem } = canvas;
+    const strip = Math.min(0.45 * rem, height);
+    if (height > 3 * rem) {
+      const place = (x, y) => [x * width, y * (height - strip)];
+      drawScanpath(context, stream.fixations.slice(-14), place, width / 20);
+    }
+    const from = now - STRIP_MS;
+    const labels = runs(held(stream.predictions, from, now), ({ label }) => label);
+    drawLabels(context, labels, (at) => ((at - from) / STRIP_MS) * (width + 1), height - strip, strip);
+  }
+
+  function update(now) {
+    const [stale, event] = [isStale(stream, now), stream.events.at(-1)];
+    for (const part of parts) part.update(stream, now);
+    element.classList.toggle("stale", stale);
+    element.classList.toggle("alert", !stale && stream.attention?.state === "distracted");
+    show(command, event && now - event.at < COMMAND_MS);
+    setText(command, event ? `Command: ${event.name}` : "");
+    draw(now);
+  }
+
+  return { element, update, stream, updated: -Infinity, visible: true };
+}

@@ -1,0 +1,42 @@
+// What every view shows: whether the page is live, and whether anything is being recorded.
+
+import { switchTheme } from "./colours.js";
+import { setText, show } from "./dom.js";
+import { state } from "./store.js";
+import { clock } from "./words.js";
+
+const [link, banner, recording] = ["#link", "#offline", "#recording"].map((id) => document.querySelector(id));
+document.querySelector("#theme").onclick = switchTheme;
+let wasRecording = false;
+
+/** Whoever is recorded is looking at their task, not at this page. */
+function chime() {
+  if (!navigator.userActivation?.hasBeenActive) return;
+  const audio = new AudioContext();
+  const [tone, volume] = [new OscillatorNode(audio, { frequency: 660 }), new GainNode(audio, { gain: 0.15 })];
+  volume.gain.setTargetAtTime(0, 0.1, 0.12);
+  tone.connect(volume).connect(audio.destination);
+  tone.onended = () => audio.close();
+  tone.start();
+  tone.stop(0.8);
+}
+
+export function updateHeader(view) {
+  const { connected, ready, teach } = state;
+  const live = connected && ready;
+  setText(link, live ? "Live" : "Not live");
+  link.dataset.state = live ? "live" : "down";
+  document.body.classList.toggle("frozen", !connected);
+  show(banner, !live);
+  setText(banner, connected ? "The service has no connection to its broker, and keeps trying." : "The service cannot be reached, so what you see is old. Reconnecting…");
+  show(document.querySelector("[data-view=teach]"), teach);
+
+  const lessons = teach?.lessons ?? [];
+  const left = lessons.length ? `Recording ${clock(Math.max(...lessons.map((l) => l.wanted - l.seconds)))}` : "";
+  show(recording, left);
+  setText(recording, left);
+  if (wasRecording && !left && view === "teach") chime();
+  wasRecording = Boolean(left);
+  const title = [left && `● ${left}`, !live && "Not live", "gazestream"].filter(Boolean).join(" · ");
+  if (document.title !== title) document.title = title;
+}

@@ -1,0 +1,55 @@
+// Choose the view from the address, and keep it drawn.
+
+import { howToConnect } from "./connect.js";
+import { updateHeader } from "./header.js";
+import { connect, watch } from "./link.js";
+import { overview } from "./overview.js";
+import { state } from "./store.js";
+import { streamView } from "./stream.js";
+import { teachView } from "./teach.js";
+import { zonesView } from "./zones.js";
+
+const TEXT_EVERY_MS = 100;
+const VIEWS = { streams: overview, stream: streamView, zones: zonesView, teach: teachView, connect: () => howToConnect() };
+const main = document.querySelector("main");
+let [view, kind, updated] = [null, "", 0];
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function open() {
+  const [, first, ...rest] = location.hash.split("/");
+  kind = Object.hasOwn(VIEWS, first) ? first : "streams";
+  view?.close?.();
+  if (kind === "streams" || kind === "connect") watch("");
+  view = VIEWS[kind](decoded(rest.join("/")));
+  main.replaceChildren(view.element);
+  view.update?.(performance.now());
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.dataset.view.startsWith(kind) ? "page" : null;
+  }
+}
+
+function frame() {
+  requestAnimationFrame(frame);
+  const now = performance.now();
+  if (now - updated > TEXT_EVERY_MS) view?.update?.((updated = now));
+  view?.draw?.(now);
+}
+
+addEventListener("hashchange", () => {
+  if (!state.setup) return;
+  open();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
+connect(() => {
+  if (!view && state.connected) open();
+  updateHeader(kind);
+});
+frame();

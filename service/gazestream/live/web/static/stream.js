@@ -1,0 +1,91 @@
+// One stream, in full.
+
+import { classColour } from "./colours.js";
+import { predictionsCsv } from "./csv.js";
+import { download, h, meter, panel, render, setText, show } from "./dom.js";
+import { watch } from "./link.js";
+import { notices } from "./notices.js";
+import { pictureButton } from "./picture.js";
+import { Stage } from "./stage.js";
+import { isStale, state } from "./store.js";
+import { Timeline } from "./timeline.js";
+import { attentionPill, signal, tags, verdict } from "./verdict.js";
+import { clock, count, percent } from "./words.js";
+
+function layerButtons(stage) {
+  return Object.entries({ scanpath: "Scanpath", heat: "Heat map", zones: "Zones" }).map(([key, text]) => {
+    function onclick({ target }) {
+      stage.layers = { ...stage.layers, [key]: !stage.layers[key] };
+      target.ariaPressed = stage.layers[key];
+    }
+    return h("button.toggle", { onclick, "aria-pressed": "true" }, text);
+  });
+}
+
+function reasonsFor(label, words, mismatch) {
+  if (mismatch) return h("p.notice", {}, `This stream ${mismatch}.`);
+  if (!words.length) return h("p.muted", {}, "When there is a label, the patterns of gaze that speak for it show here.");
+  const item = ({ text, count, weight }) =>
+    h("li", {}, h("span", {}, text), h("span.muted", { title: "How often it came lately" }, `${count}×`), meter(weight / words[0].weight, classColour(label)));
+  return h("ol.words", {}, words.map(item));
+}
+
+function dwellOf(dwell, event, ago) {
+  const step = dwell?.steps > 1 ? `, step ${dwell.step} of ${dwell.steps}` : "";
+  return [
+    h("p.spread", {}, dwell ? [h("b", {}, dwell.zone + step), percent(dwell.progress)] : h("span.muted", {}, "Not looking at a control")),
+    meter(dwell?.progress ?? 0, "var(--accent)"),
+    h("p.muted", {}, event ? ["Last command: ", h("b", {}, event.name), `, ${ago} ago`] : "No command yet"),
+  ];
+}
+
+function facts({ precision_deg: precision, late, duplicates, dropped }) {
+  const faults = Object.entries({ late, duplicate: duplicates, dropped }).filter(([, n]) => n);
+  return [precision && `Precision ${precision.toFixed(2)}°`, ...faults.map(([what, n]) => `${n} ${what}`)].filter(Boolean).join(" · ");
+}
+
+export function streamView(name) {
+  const [stage, timeline, picture, errors] = [new Stage(), new Timeline(), pictureButton(), notices(name)];
+  const parts = [tags(name), verdict(), signal(), attentionPill()];
+  const [marks, said, health, attention] = parts.map((part) => part.element);
+  const [why, words, dwell, more] = [h("span"), h("div"), h(".dwell"), h("p.muted.small")];
+  const dwellPanel = panel("Dwell", dwell);
+  const current = () => state.streams.get(name);
+  const save = () => download(`${name.replace(/[^\p{L}\p{N}_-]+/gu, "_")}-predictions.csv`, predictionsCsv(current().predictions), "text/csv");
+  const csv = h("button", { onclick: save }, "Download CSV");
+  const kept = h("span.muted.small");
+  const missing = h("p.panel.muted", {}, "No stream has this name now. It will show here when it sends gaze.");
+  const body = h(
+    ".stream",
+    {},
+    h("section.panel.view", {}, h(".toolbar", {}, layerButtons(stage), h("span.gap"), picture.element), stage.element),
+    h(".side", {}, h("section.panel.now", {}, h("h2", {}, "Now"), said, h("footer", {}, health, attention), more), panel(why, words), dwellPanel),
+    h("section.panel.history", {}, h(".toolbar", {}, h("h2", {}, "Over time"), h("span.gap"), kept, csv), timeline.element),
+  );
+  watch(name);
+
+  function update(now) {
+    const stream = current();
+    show(body, stream);
+    show(missing, !stream);
+    errors.update(now);
+    if (!stream) return;
+    for (const part of [...parts, stage, picture]) part.update(stream, now);
+    const live = !isStale(stream, now);
+    const label = live && stream.prediction?.label;
+    const found = label && stream.words?.label === label ? stream.words.words : [];
+    setText(why, label ? `Why “${label}”` : "Why");
+    render(words, [found, stream.detail?.mismatch], () => reasonsFor(label, found, stream.detail?.mismatch));
+    const event = stream.events.at(-1);
+    const look = [live && stream.dwell?.progress ? stream.dwell : null, event, event && clock((now - event.at) / 1000)];
+    render(dwell, look, () => dwellOf(...look));
+    show(dwellPanel, state.setup.commands.length);
+    setText(more, stream.health ? facts(stream.health) : "");
+    setText(kept, count(stream.predictions.length, "prediction"));
+    csv.disabled = !stream.predictions.length;
+    timeline.draw(stream, now);
+  }
+
+  const heading = h(".heading.crumbs", {}, h("a", { href: "#/" }, "Streams"), h("span.muted", {}, "/"), h("h1", {}, name), marks);
+  return { element: h("div", {}, heading, errors.element, missing, body), update, draw: (now) => stage.draw(current(), now) };
+}

@@ -1,0 +1,80 @@
+// Teach, step 1: name a task, and record it from a live stream.
+
+import { classColour } from "./colours.js";
+import { field, h, meter, render, show, toast } from "./dom.js";
+import { act } from "./link.js";
+import { streamPicker } from "./picker.js";
+import { Stage } from "./stage.js";
+import { isStale, lessonOf, state } from "./store.js";
+import { clock } from "./words.js";
+
+const COUNTDOWN = 3;
+const LENGTHS = { 30: "30 seconds", 60: "1 minute", 120: "2 minutes", 300: "5 minutes" };
+const last = { subject: "", seconds: "60" };
+
+export function recordForm() {
+  const [picker, stage, running, known] = [streamPicker(), new Stage(), h(".lessons"), h("datalist", { id: "tasks" })];
+  stage.layers = { scanpath: true };
+  const task = h("input", { required: true, maxlength: 200, list: "tasks", autocomplete: "off" });
+  const subject = last.subject || state.teach.recordings.at(-1)?.subject || "P1";
+  const person = h("input", { required: true, maxlength: 200, value: subject, title: "Give each person a name of their own, so that the test can hold people out" });
+  const length = h("select", {}, Object.entries(LENGTHS).map(([value, text]) => h("option", { value, selected: value === last.seconds }, text)));
+  const button = h("button.primary.record");
+  let [timer, left] = [null, 0];
+
+  function cancel() {
+    clearInterval(timer);
+    timer = null;
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    if (timer) return cancel();
+    if (!task.value.trim()) return toast("Give the task a name.");
+    Object.assign(last, { subject: person.value, seconds: length.value });
+    const form = { stream: picker.element.value, label: task.value, subject: person.value, seconds: Number(length.value) };
+    left = COUNTDOWN;
+    timer = setInterval(async () => {
+      if (--left > 0) return;
+      cancel();
+      if (await act("record", form)) task.value = "";
+    }, 1000);
+  }
+
+  const underWay = ({ stream, label, seconds, wanted }) =>
+    h(
+      ".lesson",
+      {},
+      h("p.spread", {}, h("span", {}, "Recording ", h("b", {}, label), ` from ${stream}. Do the task as you usually would.`), h("b", {}, `${clock(wanted - seconds)} left`)),
+      meter(Math.min(seconds / wanted, 1), classColour(label)),
+    );
+  const stops = h(".toolbar");
+  const active = h(".under-way", { role: "group", "aria-label": "Recording" }, running, stops);
+  const form = h(
+    "form.form",
+    { onsubmit },
+    field("Task", task),
+    field("Stream", picker.element),
+    h(".fields", {}, field("Person", person), field("Length", length)),
+    button,
+    known,
+  );
+
+  function update(now) {
+    picker.update();
+    const [stream, { lessons, recordings }] = [picker.stream(), state.teach];
+    stage.update(stream, now);
+    const tasks = [...new Set(recordings.map(({ label }) => label))];
+    render(known, tasks, () => tasks.map((value) => h("option", { value })));
+    task.placeholder = tasks.length ? "Another task, such as searching" : "Such as reading";
+    render(button, timer && left, () => (timer ? `Starting in ${left}… Click to cancel` : "Record"));
+    button.disabled = !timer && (!stream || isStale(stream, now) || Boolean(lessonOf(stream.name)));
+    render(running, lessons, () => lessons.map(underWay));
+    const names = lessons.map((lesson) => lesson.stream);
+    render(stops, names, () => names.map((name) => h("button", { onclick: () => act("stop", { name }) }, names.length > 1 ? `Stop ${name}` : "Stop now")));
+    show(active, lessons.length);
+  }
+
+  const element = h(".form", {}, h(".recorder", {}, form, stage.element), active);
+  return { element, update, draw: (now) => stage.draw(picker.stream(), now), close: cancel };
+}
