@@ -6,7 +6,9 @@ Import pylsl from here: liblsl reads its config once, and child processes inheri
 import asyncio
 import atexit
 import json
+import multiprocessing
 import os
+import secrets
 import shutil
 import tempfile
 import uuid
@@ -19,6 +21,8 @@ from tests.parts import until
 CONFIG = """
 [ports]
 IPv6 = disable
+MulticastPort = {port}
+BasePort = {base}
 PortRange = 128
 AllowRandomPorts = 0
 [multicast]
@@ -33,15 +37,27 @@ SessionID = {session}
 level = -3
 """
 
-_folder = Path(tempfile.mkdtemp(prefix="gazestream-lsl-"))
-atexit.register(shutil.rmtree, _folder, ignore_errors=True)
-(_folder / "lsl_api.cfg").write_text(CONFIG.format(session=uuid.uuid4()))
-os.environ["LSLAPICFG"] = str(_folder / "lsl_api.cfg")
+
+def new_session():
+    """For child processes from now on. Closed ports stay blocked for a while, so take others."""
+    folder, port = (
+        Path(tempfile.mkdtemp(prefix="gazestream-lsl-")),
+        secrets.choice(range(17000, 32000)),
+    )
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    text = CONFIG.format(session=uuid.uuid4(), port=port, base=port + 1)
+    (folder / "lsl_api.cfg").write_text(text)
+    os.environ["LSLAPICFG"] = str(folder / "lsl_api.cfg")
+
+
+if not multiprocessing.current_process().name.startswith("SpawnProcess"):  # else it is inherited
+    new_session()
+assert Path(os.environ["LSLAPICFG"]).is_file()
 
 import pylsl  # noqa: E402
 
 
-def outlet(name, channels=2, kind="Gaze", rate=0, form="double64", source_id=None):
+def outlet(name, channels=2, kind="Gaze", rate=0, form="double64", source_id=None, **options):
     """`channels` is their number, or for each `label:type:unit:eye`."""
     count = channels if isinstance(channels, int) else len(channels)
     info = pylsl.StreamInfo(name, kind, count, rate, form, name if source_id is None else source_id)
@@ -53,7 +69,7 @@ def outlet(name, channels=2, kind="Gaze", rate=0, form="double64", source_id=Non
                 ["label", "type", "unit", "eye"], channel.split(":"), strict=False
             ):
                 node.append_child_value(key, value)
-    return pylsl.StreamOutlet(info)
+    return pylsl.StreamOutlet(info, **options)
 
 
 async def send(outlet, t, *columns):
