@@ -30,7 +30,7 @@ from gazestream.recordings.options import ReadOptions
 from gazestream.recordings.profiles import Profile
 
 MAX_CONFIG_BYTES = 1 << 20
-PORTS = {"mqtt": 1883, "mqtts": 8883}
+PORTS = {"mqtt": 1883, "mqtts": 8883, "nats": 4222, "tls": 4222}
 
 
 class Address(NamedTuple):
@@ -130,6 +130,11 @@ class Settings(Rules):
     speed_topic: Topic | None = None
     max_streams: int = Field(default=2000, ge=1, le=1_000_000)
     log: Literal["text", "json"] = "text"
+
+    @property
+    def clustered(self) -> bool:
+        """Whether the broker is a NATS address, which makes `serve` a worker."""
+        return self.broker is not None and self.broker.scheme in ("nats", "tls")
 
     def engine(self) -> Engine:
         return Engine(load_model(self.model), self, Fov(*self.fov) if self.fov else None)

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from gazestream.cli.cluster import cluster
 from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
 from gazestream.cli.demo import demo
@@ -37,6 +38,7 @@ app.command()(convert)
 app.command()(config)
 app.command()(similarity)
 app.command()(compare)
+app.add_typer(cluster, name="cluster")
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ def serve(
     setup: o.SetupOption = None,
     log: Annotated[str | None, typer.Option(metavar="text|json", help="How to log.")] = None,
 ) -> None:
-    """Run the service. Without --broker, it starts its own."""
+    """Run the service. Without --broker, it starts its own; with nats://, it is a worker."""
     from gazestream.live import loop, service
     from gazestream.live.logs import start_logs
     from gazestream.settings import load_settings

@@ -42,6 +42,8 @@ class Connection:
 
         Or `will` is a topic and a payload, which go out however the connection ends.
         """
+        if settings.clustered:
+            raise GazestreamError(f"{settings.broker} is for workers; give its MQTT listener here")
         self._will = aiomqtt.Will(status, "offline", 1, True) if status else None
         if will:
             self._will = aiomqtt.Will(*will)
@@ -49,7 +51,7 @@ class Connection:
         self.on_connect: list[Callable[[], None]] = []
         self.ready = asyncio.Event()
         self._credentials, self._status = settings.credentials(), status
-        self._tls = _tls(settings) if self.broker.scheme == "mqtts" else None
+        self._tls = tls_context(settings) if self.broker.scheme == "mqtts" else None
         self._handlers: list[tuple[str, Handler, bool]] = []
         self._route = lru_cache(8192)(self._find_handlers)
         self._client: aiomqtt.Client | None = None
@@ -170,7 +172,7 @@ class Connection:
             log.exception("a message could not be handled")
 
 
-def _tls(settings: Settings) -> ssl.SSLContext:
+def tls_context(settings: Settings) -> ssl.SSLContext:
     files = [settings.ca_file]
     try:
         context = ssl.create_default_context(cafile=settings.ca_file)

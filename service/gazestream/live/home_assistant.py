@@ -51,6 +51,9 @@ class HomeAssistant:
         self._complaints = Allowance(1, 1 / 60)
         self._latest = Latest(hub, self._update)
         hub.listeners.append(self._trigger)
+        if not hub.alone:  # or this worker would go on contradicting the viewer's next
+            hub.leavers.append(self._drop)
+            hub.movers.append(self._drop)
         connection.on_connect.append(self._announce_all)
         connection.subscribe(f"{self._root}/status", self._born)
 
@@ -96,6 +99,9 @@ class HomeAssistant:
             "availability_topic": f"{self._hub.settings.prefix}/status",
             "components": components,
         }
+
+    def _drop(self, name: str) -> None:
+        self._devices.pop(name, None)
 
     def _born(self, topic: str, payload: bytes) -> None:
         if payload == b"online":

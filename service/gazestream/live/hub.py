@@ -26,6 +26,9 @@ MAX_NAME = 128
 
 
 class Hub:
+    alone = True
+    """Whether it has all the streams. A cluster's worker has only some."""
+
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self.engine, self.settings = engine, settings
         self.viewers: dict[str, Viewer] = {}
@@ -34,6 +37,8 @@ class Hub:
         """Each is shown all samples, before the engine is."""
         self.leavers: list[Callable[[str], None]] = []
         """Each is told the name of a stream that has ended, or was forgotten."""
+        self.movers: list[Callable[[str], None]] = []
+        """Each is told the name of a stream that goes on with another worker."""
         self.lag: Callable[[], float] = lambda: 0.0
         """Seconds that the broker's messages wait before they get here. Infinite while none can."""
         self.received = 0
@@ -126,17 +131,21 @@ class Hub:
             self._cut_off = now
         for viewer in viewers:
             viewer.used = 0.0
-            viewer.follow_clock(now, lag > BEHIND and not viewer.direct)
-            for message in viewer.silence(now):
-                self.say(message)
-            if viewer.seen - viewer.reported >= HEALTH_EVERY:
-                self._report(viewer)
+            self.watch(viewer, now, lag > BEHIND and not viewer.direct)
             if now - max(viewer.seen, 0 if viewer.direct else self._cut_off) > IDLE:
                 self.end(viewer.name, in_time=False)
         if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
             silent = [v for v in self.viewers.values() if now - v.seen > SILENT or not v.stream]
             for viewer in sorted(silent, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
+
+    def watch(self, viewer: Viewer, now: float, behind: bool) -> None:
+        """Follow a viewer's clock, and tell of its silence and its health."""
+        viewer.follow_clock(now, behind)
+        for message in viewer.silence(now):
+            self.say(message)
+        if viewer.seen - viewer.reported >= HEALTH_EVERY:
+            self._report(viewer)
 
     def _welcome(self, name: str, now: float) -> Viewer | None:
         if not 0 < len(name) <= MAX_NAME or not name.isprintable():

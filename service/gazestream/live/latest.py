@@ -28,6 +28,7 @@ class Latest:
         self._changed = changed
         hub.listeners.append(self._take)
         hub.leavers.append(self.forget)
+        hub.movers.append(self._drop)
 
     def forget(self, stream: str) -> None:
         if self.states.pop(stream, None):
@@ -39,6 +40,9 @@ class Latest:
             if state.attention and now - state.attended_at > FRESH:
                 state.attention = None
                 self._changed(state)
+
+    def _drop(self, stream: str) -> None:
+        self.states.pop(stream, None)
 
     def _take(self, message: Message) -> None:
         if isinstance(message, Prediction | Attention):

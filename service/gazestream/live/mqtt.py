@@ -1,5 +1,7 @@
 """The topics: gaze in from MQTT to the hub, and the hub's messages out."""
 
+from collections.abc import Callable
+
 from gazestream.core.messages import Event, Message, to_json
 from gazestream.core.samples import Fov
 from gazestream.errors import GazestreamError
@@ -43,7 +45,9 @@ def receive_gaze(hub: Hub, connection: Connection) -> None:
     hub.lag = connection.lag
 
 
-def publish_messages(hub: Hub, connection: Connection) -> None:
+def publish_messages(
+    hub: Hub, connection: Connection, encode: Callable[[Message], bytes] = to_json
+) -> None:
     prefix = hub.settings.prefix
 
     def publish(message: Message) -> None:
@@ -53,6 +57,6 @@ def publish_messages(hub: Hub, connection: Connection) -> None:
                 return
             if command := hub.engine.rules.command(message.name):
                 connection.publish(*command)
-        connection.publish(f"{prefix}/{message.stream}/{message.type}", to_json(message))
+        connection.publish(f"{prefix}/{message.stream}/{message.type}", encode(message))
 
     hub.listeners.append(publish)

@@ -3,9 +3,10 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
+from typing import Any
 
 from gazestream.core.stream import Engine
 from gazestream.live.broker import embedded_broker
@@ -35,6 +36,18 @@ def warm_engine(settings: Settings) -> Engine:
     return engine
 
 
+def integrations(hub: Hub, connection: Connection) -> list[Coroutine[Any, Any, None]]:
+    """Attach those that the settings ask for, and return what must run for them."""
+    settings, parts = hub.settings, []
+    if settings.home_assistant:
+        parts.append(HomeAssistant(hub, connection).run())
+    if settings.vss_topic:
+        parts.append(publish_vss(hub, settings.vss_topic))
+    if settings.speed_topic:
+        receive_speed(hub, connection, settings.speed_topic)
+    return parts
+
+
 @asynccontextmanager
 async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
     """All parts run inside this block. One that fails ends it. The engine should be warm."""
@@ -55,12 +68,7 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         parts = [connection.run(), hub.run()]
         if dashboard:
             parts.append(dashboard.run())
-        if settings.home_assistant:
-            parts.append(HomeAssistant(hub, connection).run())
-        if settings.vss_topic:
-            parts.append(publish_vss(hub, settings.vss_topic))
-        if settings.speed_topic:
-            receive_speed(hub, connection, settings.speed_topic)
+        parts += integrations(hub, connection)
         if settings.lsl:
             from gazestream.live.lsl.outlets import Outlets
             from gazestream.live.lsl.source import Source
@@ -78,5 +86,10 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
 
 
 async def serve(engine: Engine, settings: Settings) -> None:
+    if settings.clustered:
+        from gazestream.live.cluster.service import work
+
+        await work(engine, settings)
+        return
     async with running(engine, settings):
         await asyncio.Event().wait()

@@ -63,11 +63,16 @@ async def publish_vss(hub: Hub, topic: str) -> None:
         if state.attention:
             sent[state.stream] = state.attention
 
+    def moved(stream: str) -> None:
+        sent.pop(stream, None)
+
     latest = Latest(hub, changed)
+    hub.movers.append(moved)
     async with asyncio.TaskGroup() as group:
         group.create_task(connection.run())
         while True:
-            if not sent:  # for a subscriber that missed the will, as its broker was down too
+            # For a subscriber that missed the will, as its broker was down too.
+            if not sent and hub.alone:
                 connection.publish(topic, unknown)
             for _ in range(round(1 / TICK)):
                 await asyncio.sleep(TICK)

@@ -1,7 +1,7 @@
 """All that the web server knows of the service. A cluster can stand behind it as a hub does."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -23,6 +23,10 @@ class Load:
     """Messages that were `dropped`, `refused` or `stale`."""
     lag: float
     """Seconds that messages wait. Infinite while the service is not connected and ready."""
+    workers: Sequence[Mapping[str, Any]] = ()
+    """In a cluster, each one's report."""
+    unheld: int | None = None
+    """In a cluster, the partitions that have no worker."""
 
     @property
     def ready(self) -> bool:
@@ -41,7 +45,7 @@ class Source(Protocol):
         """Show the samples of these streams from now on, and of no others."""
 
     def inspect(self, latest: Prediction) -> dict[str, Any]:
-        """Any of `fov`, `mismatch`, `health` and `words`, for a stream that someone watches."""
+        """Of a watched stream, any of: `fov`, `mismatch`, `health`, `words` `about` a class."""
 
     def load(self) -> Load: ...
 
@@ -77,10 +81,11 @@ class HubSource:
         if viewer is None or (stream := viewer.stream) is None:
             return {}
         model, words = stream.engine.model, []
-        if latest.label is not None and latest.label in model.classes:
-            words = weighty_words(model, stream.dictionary, model.classes.index(latest.label))
-        health = self._hub.health(viewer)
-        return {"fov": stream.fov, "mismatch": stream.mismatch, "health": health, "words": words}
+        best = latest.label or max(latest.probabilities, key=latest.probabilities.__getitem__)
+        if best in model.classes:
+            words = weighty_words(model, stream.dictionary, model.classes.index(best))
+        found = {"fov": stream.fov, "mismatch": stream.mismatch, "health": self._hub.health(viewer)}
+        return found | {"words": words, "about": best}
 
     def load(self) -> Load:
         return Load(self._hub.received, self._hub.counts, self._hub.lag())

@@ -1,0 +1,169 @@
+"""A stream's whole state as bytes, and back.
+
+After a head with the version and a checksum come three parts: the layout, which names each field
+with its type and shape; the stream's own facts, as JSON; and the fields, then the window's words.
+Fields are found by name, so a later release may reorder or drop them. One that adds a field must
+give it a value in `restore`, and one that changes what a field means must rename it.
+"""
+
+import copy
+import hashlib
+import json
+import math
+import struct
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from gazestream.core.dictionary import BEAT_MARK, add_word
+from gazestream.core.jit import Array, kernel
+from gazestream.core.pipeline import STATE
+from gazestream.core.rules import Rules
+from gazestream.core.samples import Fov, Setup
+from gazestream.core.stream import Engine, Stream
+from gazestream.errors import GazestreamError
+
+VERSION = 1
+MAGIC = b"GAZE"
+MAX_BYTES = 16 << 20
+"""Unpacked. The shipped models need 50 KB."""
+
+_HEAD = struct.Struct("<4sH32s")
+_SIZES = struct.Struct("<II")
+_COUNTED = "classifier.dictionary."
+"""Half of the state, and not stored: counting the window's words again gives the same."""
+
+
+class OtherEngine(GazestreamError):
+    """The checkpoint is sound, but is of another model or other rules."""
+
+    def __init__(self, parts: list[str], stream: Stream) -> None:
+        super().__init__(f"the checkpoint differs in its {' and '.join(parts)}")
+        self.stream = stream
+        """The stream as `Stream.use` would leave it: only what differs starts afresh."""
+
+
+class _Facts(BaseModel, defer_build=True):
+    name: str
+    fov: Fov | None
+    setup: Setup | None
+    named: bool | None
+    model: str
+    rules: str
+
+
+def _fields(layout: np.dtype[Any], path: str, at: Array) -> Iterator[tuple[str, str, Array]]:
+    """Each field's name, its type and shape, and where in the state its bytes are."""
+    base = layout.base
+    at = at[..., None] + base.itemsize * np.arange(math.prod(layout.shape))
+    at = at.reshape(at.shape[:-1] + layout.shape)
+    if base.fields is None:
+        form = f"{base.str}{list(at.shape)}"
+        yield path[:-1], form, (at[..., None] + np.arange(base.itemsize)).ravel()
+    elif path != _COUNTED:
+        for name, (part, offset, *_) in base.fields.items():
+            yield from _fields(part, f"{path}{name}.", at + offset)
+
+
+_FIELDS = list(_fields(STATE, "", np.array(0)))
+_PLACES = np.concatenate([places for _, _, places in _FIELDS])
+_LAYOUT = zlib.compress(json.dumps([(name, form, len(at)) for name, form, at in _FIELDS]).encode())
+
+
+@lru_cache(8)
+def _fingerprints(engine: Engine) -> tuple[str, str]:
+    # Without defaults, so that a release with a new setting still knows the old rules.
+    rules = engine.rules.model_dump_json(include=set(Rules.model_fields), exclude_defaults=True)
+    return engine.model.fingerprint.hex(), hashlib.sha256(rules.encode()).hexdigest()
+
+
+def save(stream: Stream) -> bytes:
+    model, rules = _fingerprints(stream.engine)
+    source = {"name": stream.name, "fov": stream.source_fov, "setup": stream.setup}
+    facts = json.dumps(source | {"named": stream.named, "model": model, "rules": rules}).encode()
+    window = np.arange(stream.dictionary["tail"], stream.dictionary["head"])
+    words = stream.ring[window & (len(stream.ring) - 1)].astype("<u2")
+    state = zlib.compress(stream.states.view(np.uint8)[_PLACES].tobytes() + words.tobytes(), 1)
+    body = _SIZES.pack(len(_LAYOUT), len(facts)) + _LAYOUT + facts + state
+    return _HEAD.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body
+
+
+def restore(data: bytes, engine: Engine, explain: bool = False) -> Stream:
+    """The stream that was saved. Kernels check no bounds, so all doubt is an error here."""
+    try:
+        facts, state, words = _read(data)
+    except (ValueError, TypeError, IndexError, struct.error, zlib.error):
+        raise GazestreamError("the checkpoint is damaged") from None
+    stream = engine.stream(facts.name, facts.fov, facts.setup, explain)
+    stream.states.view(np.uint8)[_PLACES], stream.named = state, facts.named
+    model, rules = _fingerprints(engine)
+    others = ["model"] * (facts.model != model) + ["rules"] * (facts.rules != rules)
+    if "model" not in others:
+        if len(words) >= len(stream.ring):
+            raise GazestreamError("the checkpoint is damaged")
+        seed = engine.model.card.encoding.seed
+        _count_again(stream.states, stream.ring, words, seed, engine.model.table)
+    if others:
+        stream.engine = copy.copy(engine)
+        for part in others:  # `use` starts afresh whatever is not the same object
+            setattr(stream.engine, part, None)
+        stream.use(engine)
+        raise OtherEngine(others, stream)
+    if facts.named is not None:
+        stream.mismatch = engine.mismatch("zones" if facts.named else facts.setup)
+    return stream
+
+
+def _read(data: bytes) -> tuple[_Facts, Array, Array]:
+    (magic, version, checksum), body = _HEAD.unpack_from(data), data[_HEAD.size :]
+    if magic == MAGIC and version > VERSION:
+        raise GazestreamError(f"the checkpoint has format {version}; this release reads {VERSION}")
+    if (magic, version, checksum) != (MAGIC, VERSION, hashlib.sha256(body).digest()):
+        raise ValueError
+    layout, facts = _SIZES.unpack_from(body)
+    start = _SIZES.size + layout
+    places, size = _find(body[_SIZES.size : start])
+    state = _inflate(body[start + facts :])
+    words = np.frombuffer(state, "<u2", offset=size).astype(np.uint16)
+    if words.max(initial=0) > BEAT_MARK:
+        raise ValueError
+    found = _Facts.model_validate_json(body[start : start + facts])
+    return found, np.frombuffer(state, np.uint8)[places], words
+
+
+@lru_cache(8)
+def _find(layout: bytes) -> tuple[Array, int]:
+    """Where a checkpoint of this layout has each byte that we need, and where its fields end."""
+    starts, size = {}, 0
+    for name, form, length in json.loads(_inflate(layout)):
+        starts[name, form, length], size = size, size + length
+    places = []
+    for name, form, at in _FIELDS:
+        if (start := starts.get((name, form, len(at)))) is None:
+            raise GazestreamError(f"the checkpoint has another layout: it lacks {name} as {form}")
+        places.append(start + np.arange(len(at)))
+    return np.concatenate(places), size
+
+
+def _inflate(packed: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    data = inflater.decompress(packed, MAX_BYTES)
+    if not inflater.eof:
+        raise ValueError
+    return data
+
+
+@kernel
+def _count_again(states: Array, ring: Array, words: Array, seed: int, table: Array) -> None:
+    dictionary = states[0].classifier.dictionary
+    for word in words:
+        if word == BEAT_MARK:
+            ring[dictionary.head] = BEAT_MARK
+            dictionary.head += 1
+            dictionary.beats += 1
+        else:
+            add_word(dictionary, ring, np.int64(word), seed, table)  # type: ignore[arg-type]

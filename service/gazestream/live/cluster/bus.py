@@ -1,0 +1,201 @@
+"""The connection to NATS. Nothing else knows the client library."""
+
+import asyncio
+import json
+import logging
+import math
+import re
+import ssl
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from typing import Any
+
+import nats.errors
+from nats.aio.client import Client
+
+from gazestream.errors import GazestreamError
+from gazestream.live.connection import Refused, tls_context
+from gazestream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+NEEDED = (2, 14)
+"""From this version on, a stream can take the MQTT listener's QoS 1 messages without loss."""
+NOT_FOUND, CONFLICT = (10037, 10059), (10071, 10164)
+"""JetStream's codes for no such message or stream, and for a write that expected another."""
+
+Handler = Callable[[bytes, bytes, bytes, bytes | None], None]
+"""Takes the subject, the reply subject, the payload and the headers, all as they came."""
+
+
+class Unavailable(GazestreamError):
+    """No answer, or none yet: a server is away, or the others are electing a leader."""
+
+
+class Missing(Refused):
+    """There is no such stream or message."""
+
+
+class Conflict(Refused):
+    """Another has written to the subject first."""
+
+
+class Bus(Client):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        if not (settings.broker and settings.clustered):
+            raise GazestreamError("--broker: a cluster needs nats://HOST:PORT or tls://HOST:PORT")
+        self.settings, self.broker = settings, settings.broker
+        self.on_disconnect: list[Callable[[], None]] = []
+        self._handlers: dict[int, Handler] = {}
+        self._outbox: list[bytes] = []
+        self._skew, self._complaint = 0.0, ""
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        """Connect, or raise. Once connected, move to any other server when this one goes."""
+        settings = self.settings
+        user, password = settings.credentials()
+        secure = self.broker.scheme == "tls"
+        try:
+            await self.connect(
+                str(self.broker),
+                user=user,
+                password=password,
+                tls=tls_context(settings) if secure else None,
+                allow_reconnect=False,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=0,
+                ping_interval=1,
+                max_outstanding_pings=4,
+                inbox_prefix="$GAZE.inbox",  # MQTT's # leaves out what begins with $
+                error_cb=self._complain,
+                disconnected_cb=self._disconnected,
+            )
+        except (OSError, nats.errors.Error) as error:
+            await self.close()
+            raise self._explained(error) from None
+        self.options.update(
+            allow_reconnect=True, max_reconnect_attempts=-1, reconnect_time_wait=0.2
+        )
+        try:
+            version = self._server_info["version"]
+            if tuple(map(int, re.findall(r"\d+", version))) < NEEDED:
+                needed = ".".join(map(str, NEEDED))
+                raise Refused(
+                    f"{self.broker} is nats-server {version}; {needed} or later is needed"
+                )
+            if not self._server_info.get("jetstream"):
+                raise Refused(f"{self.broker} runs without JetStream; see config/nats.conf")
+            yield
+        finally:
+            self.on_disconnect.clear()
+            self.send_now()
+            with suppress(OSError):
+                async with asyncio.timeout(1):
+                    await self.close()
+
+    @property
+    def among_others(self) -> bool:
+        """Whether the server is one of a cluster."""
+        return "cluster" in self._server_info
+
+    def now(self) -> float:
+        """The time on the servers' clock, which stamps the gaze."""
+        return time.time() + self._skew
+
+    async def stream_info(self, name: str) -> dict[str, Any]:
+        """A stream's config and state. A quick answer also sets the clock."""
+        asked = time.time()
+        info = await self.api(f"STREAM.INFO.{name}")
+        server, answered = datetime.fromisoformat(info["ts"]).timestamp(), time.time()
+        self._skew = min(max(self._skew, server - answered), server - asked)
+        return info
+
+    async def api(self, call: str, timeout: float = 2, **body: Any) -> dict[str, Any]:
+        return await self.ask(
+            f"$JS.API.{call}", json.dumps(body).encode() if body else b"", timeout
+        )
+
+    async def ask(
+        self, subject: str, payload: bytes, timeout: float, headers: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """JetStream's answer to a request, or to a message that it is to store."""
+        self.send_now()
+        if not self.is_connected:
+            raise Unavailable(f"no connection to {self.broker}")
+        try:
+            reply = await self.request(subject, payload, timeout, headers=headers)
+        except (OSError, nats.errors.Error):
+            raise Unavailable(f"JetStream at {self.broker} does not answer") from None
+        answer = json.loads(reply.data)
+        if error := answer.get("error"):
+            code, kind = error.get("err_code"), Unavailable if error["code"] >= 500 else Refused
+            kind = Missing if code in NOT_FOUND else Conflict if code in CONFLICT else kind
+            raise kind(f"JetStream at {self.broker}: {error['description']}")
+        return answer
+
+    async def round_trip(self) -> float:
+        asked = time.perf_counter()
+        try:
+            await self.flush(2)
+        except (OSError, nats.errors.Error):
+            return math.inf
+        return time.perf_counter() - asked
+
+    async def listen(self, subject: str, handler: Handler) -> Callable[[], Awaitable[None]]:
+        """Subscribe, and return the way to stop. The library's queue costs more than the engine."""
+        subscription = await self.subscribe(subject)
+        self._handlers[subscription._id] = handler
+
+        async def stop() -> None:
+            del self._handlers[subscription._id]
+            with suppress(nats.errors.Error):
+                await subscription.unsubscribe()
+
+        return stop
+
+    def send(self, subject: bytes, payload: bytes, reply: bytes = b"") -> None:
+        """Publish with the others of this turn of the loop, or never if the server is away."""
+        if not self._outbox:
+            asyncio.get_running_loop().call_soon(self.send_now)
+        self._outbox.append(b"PUB %b %b %d\r\n%b\r\n" % (subject, reply, len(payload), payload))
+
+    def send_now(self) -> None:
+        if self._outbox and self.is_connected and self._transport:
+            with suppress(RuntimeError):  # uvloop's word for a socket that has just closed
+                self._transport.write(b"".join(self._outbox))
+        self._outbox.clear()
+
+    async def _process_msg(
+        self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes
+    ) -> None:
+        if (handler := self._handlers.get(sid)) is None:
+            await super()._process_msg(sid, subject, reply, data, headers)
+            return
+        try:
+            handler(subject, reply, data, headers)
+        except Exception:  # it would end the connection, for every stream
+            log.exception("a message could not be handled")
+
+    async def _disconnected(self) -> None:
+        for callback in self.on_disconnect:
+            callback()
+
+    async def _complain(self, error: Exception) -> None:
+        if self.options["allow_reconnect"] and str(error) != self._complaint:
+            self._complaint = str(error)
+            log.warning("NATS: %s", str(error).removeprefix("nats: ") or "no answer")
+
+    def _explained(self, error: Exception) -> GazestreamError:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return Refused(
+                f"the certificate of {self.broker} is not trusted: {error.verify_message}"
+            )
+        if isinstance(error, nats.errors.SecureConnWantedError):
+            return Refused(f"{self.broker} does not offer TLS")
+        if "authorization violation" in str(error).lower():
+            return Refused(f"{self.broker} refused the user name and password, or the lack of them")
+        return Unavailable(f"no connection to {self.broker}: does a NATS server listen there?")

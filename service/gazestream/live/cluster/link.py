@@ -1,0 +1,58 @@
+"""What a worker's outlets take for the MQTT connection."""
+
+import asyncio
+import math
+from contextlib import AbstractAsyncContextManager
+from itertools import cycle
+from time import perf_counter
+
+import aiomqtt
+
+from gazestream.live.cluster.bus import Bus
+from gazestream.live.cluster.subjects import subject_of
+from gazestream.live.connection import PROBE_EVERY, Connection
+from gazestream.settings import Settings
+
+
+class Link(Connection):
+    """Messages go by NATS, ahead of the checkpoint that covers them.
+
+    Retained messages, the last will and subscriptions are MQTT's, so they go by a listener.
+    """
+
+    def __init__(self, bus: Bus, listeners: list[Settings]) -> None:
+        status = f"{bus.settings.prefix}/status"
+        super().__init__(listeners[0], status)
+        self._bus, self._brokers = bus, cycle(s.broker for s in listeners if s.broker)
+        self._pinged, self._bus_trip = math.inf, 0.0
+        self.subscribe(status, self._contradict)
+
+    def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
+        if retain:
+            super().publish(topic, payload, retain)
+        else:
+            data = payload.encode() if isinstance(payload, str) else payload
+            self._bus.send(subject_of(topic), data)
+
+    def lag(self) -> float:
+        waited = perf_counter() - self._pinged
+        return max(self._bus_trip, waited) if self._bus.is_connected else math.inf
+
+    async def probe(self) -> None:
+        while True:
+            self._pinged = perf_counter()
+            self._bus_trip, self._pinged = await self._bus.round_trip(), math.inf
+            await asyncio.sleep(PROBE_EVERY)
+
+    def leave(self, last: bool) -> None:
+        """Only the last worker says `offline` as it goes."""
+        self._status, self._will = None, self._will if last else None
+
+    def connected(self) -> AbstractAsyncContextManager[aiomqtt.Client]:  # type: ignore[override]
+        self.broker = next(self._brokers)
+        return super().connected()
+
+    def _contradict(self, topic: str, payload: bytes) -> None:
+        """Another worker's last will is not true of the cluster."""
+        if payload == b"offline" and self._status:
+            self.publish(topic, "online", retain=True)

@@ -1,0 +1,86 @@
+"""One partition on one worker: claim it, restore it, read on, checkpoint, and hand it over."""
+
+import asyncio
+import logging
+import random
+from contextlib import suppress
+from functools import partial
+
+from gazestream.errors import GazestreamError
+from gazestream.live.cluster.bus import Bus, Unavailable
+from gazestream.live.cluster.hub import Turn, WorkerHub
+from gazestream.live.cluster.layout import Layout, patiently
+from gazestream.live.cluster.lease import LEASE, Lease
+from gazestream.live.cluster.reader import Reader
+from gazestream.live.cluster.viewers import restore_viewers, save_viewers
+
+log = logging.getLogger(__name__)
+
+
+class Partition:
+    def __init__(self, bus: Bus, layout: Layout, hub: WorkerHub, number: int) -> None:
+        self._bus, self._layout, self._hub, self._number = bus, layout, hub, number
+        self._lease = Lease(bus, layout, number)
+        self._turn, self._claimed = Turn(self._lease), 0.0
+        self.reader: Reader | None = None
+        self.leaving = asyncio.Event()
+        """Set it to hand the partition over."""
+
+    @property
+    def held(self) -> bool:
+        return self._claimed > 0
+
+    def lag(self) -> float:
+        """Seconds since the oldest gaze came that may be unread."""
+        read_to = self.reader.read_to if self.reader else 0.0
+        return max(self._bus.now() - (read_to or self._claimed), 0.0) if self.held else 0.0
+
+    def tick(self) -> None:
+        if self.reader and self.reader.read_to and self._bus.now() < self._lease.until:
+            self._hub.tick_turn(self._turn, self.reader.read_to)
+
+    def stop_reading(self) -> None:
+        if self.reader:
+            self.reader.stop()
+        self.reader = None
+
+    async def run(self) -> None:
+        """Cancelling it saves nothing: the next holder reads again from the last checkpoint."""
+        try:
+            if await self._lease.claim():
+                self._claimed = self._bus.now()
+                async with asyncio.TaskGroup() as group:
+                    keeping = group.create_task(self._lease.keep())
+                    await self._work(group)
+                    keeping.cancel()
+                await self._lease.release(self._turn.acted)
+        except* GazestreamError as errors:
+            log.warning("gave up partition %d: %s", self._number, errors.exceptions[0])
+        finally:
+            self.stop_reading()
+            self._hub.hand_over(self._turn)
+
+    async def _work(self, group: asyncio.TaskGroup) -> None:
+        if (saved := await patiently(self._lease.load)) is None:
+            log.warning("the checkpoint of partition %d has expired", self._number)
+        restore_viewers(self._hub, self._turn, saved or b"")
+        take = partial(self._hub.take, self._turn)
+        reader = self.reader = Reader(self._bus, self._layout, self._number, self._lease, take)
+        reading = group.create_task(reader.run())
+        wait = random.uniform(0.1, 1) * self._layout.checkpoint_every  # so that they take turns
+        while not self.leaving.is_set():
+            try:
+                async with asyncio.timeout(wait):
+                    await self.leaving.wait()
+            except TimeoutError:
+                with suppress(Unavailable):
+                    await self._save(reader.position)
+            wait = self._layout.checkpoint_every
+        self.stop_reading()
+        reading.cancel()
+        await patiently(lambda: self._save(reader.position), LEASE)
+
+    async def _save(self, position: int) -> None:
+        terms = self._lease.terms
+        if self._turn.streams or terms.pieces or position > terms.covered:
+            await self._lease.save(position, save_viewers(self._hub, self._turn))

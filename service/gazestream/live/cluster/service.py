@@ -1,0 +1,116 @@
+"""A worker as a whole: the same hub and outlets as the single service, fed from the log."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from gazestream.core import checkpoint
+from gazestream.core.messages import Message
+from gazestream.core.stream import Engine
+from gazestream.errors import GazestreamError
+from gazestream.live.cluster.bus import Bus
+from gazestream.live.cluster.hub import WorkerHub
+from gazestream.live.cluster.layout import Layout, patiently, read_layout
+from gazestream.live.cluster.link import Link
+from gazestream.live.cluster.roster import Roster
+from gazestream.live.cluster.subjects import subject_of
+from gazestream.live.cluster.worker import Worker
+from gazestream.live.mqtt import publish_messages
+from gazestream.live.service import integrations
+from gazestream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def reached(settings: Settings, seconds: float | None) -> AsyncIterator[Bus]:
+    """A connection to a server that may still be starting, and has so long for it."""
+
+    async def attempt() -> Bus:
+        await stack.enter_async_context((bus := Bus(settings)).opened())
+        return bus
+
+    async with AsyncExitStack() as stack:
+        yield await patiently(attempt, seconds)
+
+
+@asynccontextmanager
+async def joined(
+    settings: Settings, seconds: float | None = None
+) -> AsyncIterator[tuple[Bus, Layout, Roster]]:
+    async with reached(settings, seconds) as bus:
+        layout = await patiently(lambda: read_layout(bus), seconds)
+        await (roster := Roster(bus, layout)).listen()
+        yield bus, layout, roster
+
+
+async def work(engine: Engine, settings: Settings) -> None:
+    """Run until cancelled, and then hand the streams over. The engine should be warm."""
+    _check(settings)
+    checkpoint.restore(checkpoint.save(engine.stream()), engine)  # compiled before a takeover
+    async with joined(settings) as (bus, layout, roster), AsyncExitStack() as stack:
+        listeners = layout.listeners(settings)
+        hub, link = WorkerHub(engine, listeners[0], layout.epoch, bus.now), Link(bus, listeners)
+        worker = Worker(bus, layout, hub, roster)
+        _connect(hub, link, bus, layout)
+        parts: list[Coroutine[Any, Any, None]] = []
+        if settings.web:
+            parts.append(await _dashboard(stack, engine, bus, layout, roster))
+        parts += [link.run(), link.probe(), worker.check(), *integrations(hub, link)]
+        group = await stack.enter_async_context(asyncio.TaskGroup())
+        for part in parts:
+            stack.callback(group.create_task(part).cancel)
+        log.info("worker %s; send gaze to %s", worker.name, listeners[0].broker)
+        gc.freeze()
+        try:
+            await worker.run()
+        finally:
+            await worker.leave()
+            others = [r for r in roster.reports() if r.worker != worker.name and not r.leaving]
+            link.leave(last=not others)
+
+
+async def show(engine: Engine, settings: Settings) -> None:
+    """Serve the dashboard and the metrics, and take no streams."""
+    async with joined(settings) as (bus, layout, roster), AsyncExitStack() as stack:
+        await (await _dashboard(stack, engine, bus, layout, roster))
+
+
+async def _dashboard(
+    stack: AsyncExitStack, engine: Engine, bus: Bus, layout: Layout, roster: Roster
+) -> Coroutine[Any, Any, None]:
+    from gazestream.live.cluster.source import ClusterSource
+    from gazestream.live.web.server import Dashboard
+
+    source = ClusterSource(engine, bus, layout, roster)
+    dashboard = Dashboard(source, layout.listeners(bus.settings)[0], controls=None)
+    assert bus.settings.web
+    await stack.enter_async_context(dashboard.listening(bus.settings.web))
+
+    async def run() -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(source.run())
+            group.create_task(dashboard.run())
+
+    return run()
+
+
+def _connect(hub: WorkerHub, link: Link, bus: Bus, layout: Layout) -> None:
+    def repeat(message: Message) -> None:
+        link.publish(f"{layout.prefix}/{message.stream}/{message.type}", hub.encode(message))
+
+    publish_messages(hub, link, hub.encode)
+    hub.repeaters.append(repeat)
+    hub.leavers.append(lambda name: bus.send(layout.subject("ended").encode(), name.encode()))
+    hub.said = bus.send_now
+
+
+def _check(settings: Settings) -> None:
+    if settings.lsl:
+        raise GazestreamError("--lsl: a worker takes its gaze from the cluster's log alone")
+    topics = [settings.prefix, settings.home_assistant_prefix, settings.vss_topic]
+    for topic in filter(None, [*topics, *(command.topic for command in settings.commands)]):
+        subject_of(topic)

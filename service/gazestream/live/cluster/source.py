@@ -1,0 +1,91 @@
+"""The whole cluster as the dashboard's source: from the workers' messages and reports."""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from functools import partial
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from gazestream.core.messages import ExplainedPrediction, Message, Prediction
+from gazestream.core.stream import Engine
+from gazestream.errors import GazestreamError
+from gazestream.live.cluster.bus import Bus
+from gazestream.live.cluster.layout import Layout
+from gazestream.live.cluster.roster import Roster
+from gazestream.live.cluster.subjects import subject_of
+from gazestream.live.payloads import read_binary, read_json
+from gazestream.live.web.source import Load, Show
+
+_EXPLAINED = TypeAdapter(ExplainedPrediction)
+
+
+class ClusterSource:
+    def __init__(self, engine: Engine, bus: Bus, layout: Layout, roster: Roster) -> None:
+        self.engine = engine
+        self._bus, self._layout, self._roster = bus, layout, roster
+        self._hear: Callable[[Message], None] = lambda message: None
+        self._leave: Callable[[str], None] = lambda name: None
+        self._places: dict[str, int] = {}
+        self._shows: dict[str, Show] = {}
+        self._changed = asyncio.Event()
+
+    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
+        self._hear, self._leave = hear, leave
+
+    def watch(self, streams: Collection[str], show: Show) -> None:
+        self._shows = dict.fromkeys(streams, show)
+        self._changed.set()
+
+    def inspect(self, latest: Prediction) -> dict[str, Any]:
+        return {"words": latest.words} if isinstance(latest, ExplainedPrediction) else {}
+
+    def load(self) -> Load:
+        reports, totals = self._roster.reports(), Counter(self._roster.totals)
+        lag = max((report.lag for report in reports), default=math.inf)
+        workers = [report.model_dump() for report in reports]
+        return Load(totals.pop("received", 0), totals, lag, workers, len(self._roster.unheld()))
+
+    async def run(self) -> None:
+        bus, root = self._bus, subject_of(self._layout.prefix).decode()
+        await bus.listen(self._layout.subject("ended"), self._ended)
+        for kind in get_args(Message):
+            subject = f"{root}.*.{kind.__dataclass_fields__['type'].default}"
+            await bus.listen(subject, partial(self._take, TypeAdapter(kind)))
+        stops: dict[tuple[str, str], Callable[[], Awaitable[None]]] = {}
+        while await self._changed.wait():  # only the gaze that someone watches comes here
+            self._changed.clear()
+            wanted = {(name, kind) for name in self._shows for kind in ("gaze", "gaze/binary")}
+            for key in stops.keys() - wanted:
+                await stops.pop(key)()
+            for name, kind in wanted - stops.keys():
+                with suppress(GazestreamError):
+                    subject = subject_of(f"{self._layout.prefix}/{name}/{kind}").decode()
+                    stops[name, kind] = await bus.listen(subject, partial(self._gaze, name, kind))
+
+    def _take(
+        self, shape: TypeAdapter[Any], subject: bytes, _: bytes, payload: bytes, __: bytes | None
+    ) -> None:
+        with suppress(ValidationError, ValueError, IndexError):  # not a worker's, then
+            message = (_EXPLAINED if b'"nearest":[' in payload else shape).validate_json(payload)
+            place = int(payload.rpartition(b'"id":"')[2].split(b"-")[1])
+            if message.type != "error":
+                if place < self._places.get(message.stream, 0):
+                    return  # a repeat after a takeover
+                self._places[message.stream] = place
+            self._hear(message)
+
+    def _ended(self, subject: bytes, _: bytes, payload: bytes, __: bytes | None) -> None:
+        self._places.pop(name := payload.decode(), None)
+        self._leave(name)
+
+    def _gaze(
+        self, name: str, kind: str, subject: bytes, _: bytes, payload: bytes, __: bytes | None
+    ) -> None:
+        if show := self._shows.get(name):
+            with suppress(GazestreamError):  # its worker says what is wrong
+                if len(samples := read_json(payload) if kind == "gaze" else read_binary(payload)):
+                    show(name, samples)
