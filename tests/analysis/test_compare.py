@@ -48,7 +48,9 @@ def hellinger(one, other, n):
 
 def test_p_values_approach_those_of_every_arrangement():
     rng = np.random.default_rng(5)
-    texts = [drawn(rng, 25, "ABC", [0.6, 0.2, 0.2] if i < 4 else None) for i in range(9)]
+    texts = [
+        drawn(rng, 20 + i * 7 % 15, "ABC", [0.6, 0.2, 0.2] if i < 4 else None) for i in range(9)
+    ]
     result = compare(each_a_person(texts, "aaaabbbbb"), lengths=[2, 3], collapse=False)
     splits = [
         ([texts[i] for i in chosen], [t for i, t in enumerate(texts) if i not in chosen])
@@ -60,10 +62,13 @@ def test_p_values_approach_those_of_every_arrangement():
         assert test.hellinger == pytest.approx(row[0])
         assert (test.p, test.null_sd) == pytest.approx((own, row.std()), abs=0.015)
         assert test.p_corrected == pytest.approx(np.mean(p.min(axis=0) <= own), abs=0.025)
-    n, names = result.best_n, [odds.ngram for odds in result.odds_ratios]
-    shares = [[sum(t.startswith(w, i) for i in range(25)) / (26 - n) for w in names] for t in texts]
-    sums = np.array([np.sqrt(shares)[list(chosen)].sum(0) for chosen in combinations(range(9), 4)])
-    z = abs(sums - sums.mean(axis=0)) / sums.std(axis=0)
+    names = [odds.ngram for odds in result.odds_ratios]
+    counts = np.array([[sum(t.startswith(w, i) for i in range(99)) for w in names] for t in texts])
+    totals, scores = counts.sum(axis=1, keepdims=True), []
+    for values in np.sqrt(counts / totals), counts - totals * counts.sum(axis=0) / totals.sum():
+        sums = np.array([values[list(chosen)].sum(0) for chosen in combinations(range(9), 4)])
+        scores.append(abs(sums - sums.mean(axis=0)) / sums.std(axis=0))
+    z = np.min(scores, axis=0)
     alone, corrected = ((top >= z[0] - 1e-9).mean(axis=0) for top in (z, z.max(axis=1)[:, None]))
     assert [odds.p for odds in result.odds_ratios] == pytest.approx(alone, abs=0.02)
     assert [odds.p_corrected for odds in result.odds_ratios] == pytest.approx(corrected, abs=0.02)
@@ -71,12 +76,15 @@ def test_p_values_approach_those_of_every_arrangement():
 
 @pytest.mark.parametrize("short", [8, 1])
 def test_longer_scanpaths_in_one_group_make_no_ngram_significant(short):
-    rng = np.random.default_rng(12)
-    texts = [drawn(rng, 40 if i % 2 or i % 8 == 0 else short, "ABC") for i in range(80)]
-    texts[1] += "XY" * 20  # one person's habit
-    found = compare(each_a_person(texts), lengths=[2], shuffles=999).odds_ratios
-    assert min(odds.p for odds in found if odds.ngram == "XY") > 0.3
-    assert min(odds.p_corrected for odds in found) > 0.05
+    rng, hits = np.random.default_rng(12), []
+    for _ in range(40):
+        texts = [drawn(rng, 200 if i % 2 or i % 8 == 0 else short, "ABCDEF") for i in range(80)]
+        texts[1] += "XY" * 20  # one person's habit
+        people = each_a_person(texts)
+        found = compare(people, lengths=[2], shuffles=199, min_length=999).odds_ratios
+        assert min(odds.p for odds in found if odds.ngram == "XY") > 0.05
+        hits.append(min(odds.p_corrected for odds in found) <= 0.05)
+    assert np.mean(hits) <= 0.15
 
 
 def test_p_is_never_0_and_follows_the_seed():

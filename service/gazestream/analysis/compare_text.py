@@ -143,9 +143,9 @@ def methods(result: Comparison, origin: str = "") -> str:
         "Holm's method corrected it for the pairs of groups." * (result.p_across_pairs is not None),
         f"Odds ratios were computed after adding one to {added}, with Woolf's 95% intervals, and "
         "with intervals widened to a sandwich estimate of the variance between people. Each "
-        "n-gram was tested on the same permutations, by the square root of its share in each "
-        "permuted unit, and p was corrected for all "
-        "n-grams of its length by the single-step max-T method.",
+        "n-gram was tested on the same permutations, by the smaller of two z-scores (its surplus "
+        "over its usual share, and the root of its share in each permuted unit), and p was "
+        "corrected for all n-grams of its length by the single-step max-T method.",
         "Common scanpaths were found with eMINE (Eraslan, Yesilada and Harper 2015), leaving out "
         f"scanpaths of fewer than {settings.min_length} symbols.",
         f"For eMINE and the heat maps: {evidence.scanpaths.description}"
