@@ -134,7 +134,7 @@ class Pages:
 
     def _detail(self, name: str) -> None:
         if latest := self._board.latest.get(name, {}).get("prediction"):
-            head = {"type": "detail", "stream": name, "label": latest.label}
+            head = {"type": "detail", "stream": name}
             self._send_watchers(name, head | self._source.inspect(latest))
 
     def _tick(self) -> None:

@@ -2,9 +2,10 @@
 
 import { drawLabels, held, runs } from "./bands.js";
 import { Canvas } from "./canvas.js";
-import { h, setText, show } from "./dom.js";
+import { classColour } from "./colours.js";
+import { h, meter, render, setText, show } from "./dom.js";
 import { drawScanpath } from "./scanpath.js";
-import { isStale } from "./store.js";
+import { isStale, ranked } from "./store.js";
 import { attentionPill, signal, tags, verdict } from "./verdict.js";
 import { streamLink } from "./words.js";
 
@@ -15,12 +16,14 @@ export function card(stream) {
   const parts = [tags(stream.name), verdict(), signal(), attentionPill()];
   const [marks, said, health, attention] = parts.map((part) => part.element);
   const [canvas, command] = [new Canvas(), h("span.pill.command", { hidden: true })];
+  const likeliest = h("ul.likeliest");
   const element = h(
     "a.card",
     { href: streamLink(stream.name) },
     h(".title", {}, h("h2", { title: stream.name }, stream.name), marks),
     h(".glimpse", {}, canvas.element, command),
     said,
+    likeliest,
     h("footer", {}, health, attention),
   );
 
@@ -45,6 +48,9 @@ export function card(stream) {
     element.classList.toggle("alert", !stale && stream.attention?.state === "distracted");
     show(command, event && now - event.at < COMMAND_MS);
     setText(command, event ? `Command: ${event.name}` : "");
+    const top = stale || !element.closest(".few") ? [] : ranked(stream.prediction).slice(0, 3);
+    const rows = top.map(([name, share]) => [name, share.toFixed(2), classColour(name)]);
+    render(likeliest, rows, () => rows.map(([name, share, colour]) => h("li", {}, h("span", {}, name), meter(share, colour))));
     draw(now);
   }
 

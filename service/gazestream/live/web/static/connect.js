@@ -24,7 +24,7 @@ function ways({ broker, prefix, lsl }) {
     panel(
       "From any program, over MQTT",
       p("Publish samples under a name of your choice. ", h("code", {}, "t"), " is in seconds; ", h("code", {}, "x"), " and ", h("code", {}, "y"), " run from 0 to 1, from the top left."),
-      snippet(`mosquitto_pub -h ${host} -p ${port} \\\n  -t ${prefix}/alice/gaze \\\n  -m '{"t": 1.25, "x": 0.4, "y": 0.6}'`),
+      snippet(`mosquitto_pub -h ${host} -p ${port} -t ${prefix}/viewer-1/gaze -m '{"t": 1.25, "x": 0.4, "y": 0.6}'`),
     ),
     panel(
       "From a tracker, over LSL",
@@ -34,7 +34,7 @@ function ways({ broker, prefix, lsl }) {
     panel(
       "From a recording",
       p("Play a CSV file, or your tracker’s own export, as if it were live."),
-      snippet(`gazestream replay recording.csv \\\n  --broker ${url}`),
+      snippet(`gazestream replay recording.csv --broker ${url}`),
     ),
     panel(
       "Results, for your programs",

@@ -62,7 +62,6 @@ export function overview() {
     for (const [name, { element }] of cards) show(element, name.toLowerCase().includes(wanted));
     grid.classList.toggle("dense", cards.size > DENSE);
     grid.classList.toggle("few", cards.size <= 6);
-    grid.style.setProperty("--count", cards.size);
     show(filter, cards.size > DENSE);
     show(full, cards.size);
     show(help.element, !cards.size);

@@ -6,7 +6,7 @@ import { classPaint, paint } from "./colours.js";
 /** `place` turns a position into pixels. A fixation of one second has the radius `unit`. */
 export function drawScanpath(context, fixations, place, unit) {
   const points = fixations.map(({ x, y }) => place(x, y));
-  const strength = (i) => 0.12 + 0.88 * (1 - (fixations.length - 1 - i) / Math.max(fixations.length, 8)) ** 1.5;
+  const strength = (i) => 0.2 + 0.8 * (1 - (fixations.length - 1 - i) / Math.max(fixations.length, 8)) ** 1.5;
   context.lineWidth = Math.max(unit / 24, 1);
   context.strokeStyle = paint("muted");
   points.slice(1).forEach((point, i) => {
@@ -19,7 +19,7 @@ export function drawScanpath(context, fixations, place, unit) {
   fixations.forEach(({ start, end, label }, i) => {
     circle(context, ...points[i], unit * Math.sqrt(Math.min(Math.max(end - start, 0.03), 3)));
     context.fillStyle = context.strokeStyle = classPaint(label);
-    context.globalAlpha = 0.55 * strength(i);
+    context.globalAlpha = 0.7 * strength(i);
     context.fill();
     context.globalAlpha = strength(i);
     context.stroke();

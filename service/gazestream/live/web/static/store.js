@@ -15,6 +15,9 @@ export const state = {
   watched: "",
 };
 
+/** Each class with its probability, the likeliest first. */
+export const ranked = (prediction) => Object.entries(prediction?.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
+
 function streamNamed(name, now) {
   if (!state.streams.has(name)) {
     const history = { predictions: [], fixations: [], attentions: [], events: [], gaze: [] };
@@ -42,7 +45,7 @@ const forStream = {
   prediction(stream, message) {
     stream.prediction = message;
     stream.heard = message.at;
-    if (message.words) stream.words = message;
+    if (message.words) stream.words = { words: message.words, about: ranked(message)[0][0] };
     const share = KEPT_PREDICTIONS / (stream.name === state.watched ? 3 : 3 + state.streams.size);
     keep(stream.predictions, message, Math.ceil(share));
   },

@@ -8,9 +8,9 @@ import { notices } from "./notices.js";
 import { pictureButton } from "./picture.js";
 import { Stage } from "./stage.js";
 import { isStale, state } from "./store.js";
-import { Timeline } from "./timeline.js";
+import { Timeline, classRows, eventRows } from "./timeline.js";
 import { attentionPill, signal, tags, verdict } from "./verdict.js";
-import { clock, count, percent } from "./words.js";
+import { clock, count } from "./words.js";
 
 function layerButtons(stage) {
   return Object.entries({ scanpath: "Scanpath", heat: "Heat map", zones: "Zones" }).map(([key, text]) => {
@@ -33,9 +33,9 @@ function reasonsFor(label, words, mismatch) {
 function dwellOf(dwell, event, ago) {
   const step = dwell?.steps > 1 ? `, step ${dwell.step} of ${dwell.steps}` : "";
   return [
-    h("p.spread", {}, dwell ? [h("b", {}, dwell.zone + step), percent(dwell.progress)] : h("span.muted", {}, "Not looking at a control")),
+    h("span", {}, h("b", {}, "Dwell "), dwell ? dwell.zone + step : "on no control"),
     meter(dwell?.progress ?? 0, "var(--accent)"),
-    h("p.muted", {}, event ? ["Last command: ", h("b", {}, event.name), `, ${ago} ago`] : "No command yet"),
+    h("span", {}, event ? ["Last command ", h("b", {}, event.name), `, ${ago} ago`] : "No command yet"),
   ];
 }
 
@@ -45,22 +45,22 @@ function facts({ precision_deg: precision, late, duplicates, dropped }) {
 }
 
 export function streamView(name) {
-  const [stage, timeline, picture, errors] = [new Stage(), new Timeline(), pictureButton(), notices(name)];
+  const [stage, picture, errors] = [new Stage(), pictureButton(), notices(name)];
+  const events = new Timeline("Labels, alerts and commands over time", eventRows);
+  const shares = new Timeline("Each class’s probability over time", classRows);
   const parts = [tags(name), verdict(), signal(), attentionPill()];
   const [marks, said, health, attention] = parts.map((part) => part.element);
   const [why, words, dwell, more] = [h("span"), h("div"), h(".dwell"), h("p.muted.small")];
-  const dwellPanel = panel("Dwell", dwell);
   const current = () => state.streams.get(name);
   const save = () => download(`${name.replace(/[^\p{L}\p{N}_-]+/gu, "_")}-predictions.csv`, predictionsCsv(current().predictions), "text/csv");
   const csv = h("button", { onclick: save }, "Download CSV");
   const kept = h("span.muted.small");
   const missing = h("p.panel.muted", {}, "No stream has this name now. It will show here when it sends gaze.");
   const body = h(
-    ".stream",
+    ".stream.full",
     {},
-    h("section.panel.view", {}, h(".toolbar", {}, layerButtons(stage), h("span.gap"), picture.element), stage.element),
-    h(".side", {}, h("section.panel.now", {}, h("h2", {}, "Now"), said, h("footer", {}, health, attention), more), panel(why, words), dwellPanel),
-    h("section.panel.history", {}, h(".toolbar", {}, h("h2", {}, "Over time"), h("span.gap"), kept, csv), timeline.element),
+    h("section.panel.view", {}, h(".toolbar", {}, layerButtons(stage), h("span.gap"), picture.element), stage.element, dwell, events.element),
+    h(".side", {}, h("section.panel.now", {}, h("footer", {}, said, attention), h("footer", {}, health, more)), panel("Probability", shares.element), panel(why, words)),
   );
   watch(name);
 
@@ -69,23 +69,23 @@ export function streamView(name) {
     show(body, stream);
     show(missing, !stream);
     errors.update(now);
+    csv.disabled = !stream?.predictions.length;
     if (!stream) return;
-    for (const part of [...parts, stage, picture]) part.update(stream, now);
+    for (const part of [...parts, stage, picture, events, shares]) part.update(stream, now);
     const live = !isStale(stream, now);
-    const label = live && stream.prediction?.label;
-    const found = label && stream.words?.label === label ? stream.words.words : [];
-    setText(why, label ? `Why “${label}”` : "Why");
+    const { label: given, reason } = stream.prediction ?? {};
+    const label = live && (given || reason === "unsure") && stream.words?.about;
+    const found = label ? stream.words.words : [];
+    setText(why, label ? `${given === label ? "Why" : "What speaks for"} “${label}”` : "Why");
     render(words, [found, stream.detail?.mismatch], () => reasonsFor(label, found, stream.detail?.mismatch));
     const event = stream.events.at(-1);
     const look = [live && stream.dwell?.progress ? stream.dwell : null, event, event && clock((now - event.at) / 1000)];
     render(dwell, look, () => dwellOf(...look));
-    show(dwellPanel, state.setup.commands.length);
+    show(dwell, state.setup.commands.length);
     setText(more, stream.health ? facts(stream.health) : "");
     setText(kept, count(stream.predictions.length, "prediction"));
-    csv.disabled = !stream.predictions.length;
-    timeline.draw(stream, now);
   }
 
-  const heading = h(".heading.crumbs", {}, h("a", { href: "#/" }, "Streams"), h("span.muted", {}, "/"), h("h1", {}, name), marks);
+  const heading = h(".heading.crumbs", {}, h("a", { href: "#/" }, "Streams"), h("span.muted", {}, "/"), h("h1", {}, name), marks, h("span.gap"), kept, csv);
   return { element: h("div", {}, heading, errors.element, missing, body), update, draw: (now) => stage.draw(current(), now) };
 }

@@ -1,4 +1,4 @@
-// One stream's last two minutes: labels, alerts and commands, over each class's probability.
+// One stream's last two minutes: labels, alerts and commands, or each class's probability.
 
 import { SPAN_MS, drawLabels, held, runs } from "./bands.js";
 import { Canvas, circle, fitted } from "./canvas.js";
@@ -49,7 +49,7 @@ function commandRow(context, { stream, from, now, xOf }, top, height) {
   });
 }
 
-const classRow = (name) => (context, { spans, xOf }, top, height) => {
+const classRow = (name) => (context, { spans, from, now, xOf }, top, height) => {
   const area = new Path2D();
   const bottom = top + height;
   spans.forEach(({ start, end, message }, i) => {
@@ -60,48 +60,53 @@ const classRow = (name) => (context, { spans, xOf }, top, height) => {
     area.lineTo(xOf(end), y);
     area.lineTo(xOf(end), bottom);
   });
-  context.fillStyle = context.strokeStyle = classPaint(name);
-  context.globalAlpha = 0.45;
-  context.fill(area);
+  context.fillStyle = classPaint(name);
+  context.globalAlpha = 0.1;
+  context.fillRect(xOf(from), top, xOf(now) - xOf(from), height);
   context.globalAlpha = 1;
-  context.lineWidth = 1.25;
-  context.stroke(area);
+  context.fill(area);
 };
 
-function rowsOf(stream) {
-  const { watches, commands, model } = state.setup;
-  const shares = stream.prediction?.probabilities;
-  const height = Math.min(Math.max(12 / model.classes.length, 1.55), 3);
-  return [
-    { title: "Label", draw: labelRow, height: ROW },
-    watches && { title: "Alerts", draw: alertRow, height: ROW },
-    commands.length > 0 && { title: "Commands", draw: commandRow, height: ROW },
-    { title: "", height: 0.5 },
-    ...model.classes.map((name) => ({ title: name, draw: classRow(name), height, name, share: shares?.[name] })),
-  ].filter(Boolean);
+export function eventRows() {
+  const { watches, commands } = state.setup;
+  const rows = { Label: labelRow, Alerts: watches && alertRow, Commands: commands.length && commandRow };
+  return Object.entries(rows).filter(([, draw]) => draw).map(([title, draw]) => ({ title, draw, height: ROW }));
+}
+
+export function classRows({ prediction }) {
+  const { classes } = state.setup.model;
+  const height = Math.min(Math.max(13 / classes.length, 1.4), 4);
+  return classes.map((name) => ({ title: name, draw: classRow(name), height, name, share: prediction?.probabilities[name] }));
 }
 
 export class Timeline {
-  #canvas = new Canvas({ role: "img", "aria-label": "Labels, alerts, commands and class probabilities over time" });
-  element = this.#canvas.element;
+  #canvas;
+  #rowsOf;
 
-  draw(stream, now) {
-    const [canvas, rows] = [this.#canvas, rowsOf(stream)];
+  constructor(label, rowsOf) {
+    this.#canvas = new Canvas({ role: "img", "aria-label": label });
+    this.#rowsOf = rowsOf;
+    this.element = this.#canvas.element;
+  }
+
+  update(stream, now) {
+    const [canvas, rows] = [this.#canvas, this.#rowsOf(stream)];
     this.element.style.height = `${rows.reduce((sum, row) => sum + row.height, 1.5)}rem`;
     if (stream.left) now = stream.heard;
     const context = canvas.begin(stream, Math.floor(now / 250), theme.version);
     if (!context) return;
     const { width, height, rem } = canvas;
-    const [left, right] = [(width < 30 * rem ? 5.5 : 7) * rem, width - 2.8 * rem];
+    const [left, right] = [6.3 * rem, width - 2.8 * rem];
     // The axis starts short, so that a stream that was just opened is not a sliver.
     const age = now - (stream.predictions[0]?.at ?? now);
-    const span = [SPAN_MS / 4, SPAN_MS / 2].find((ms) => ms > age) ?? SPAN_MS;
+    const span = Math.min(Math.max(age, 20_000), SPAN_MS);
+    const step = [5000, 10_000, 30_000].find((ms) => (ms / span) * (right - left) > 4 * rem) ?? 60_000;
     const from = now - span;
     const xOf = (at) => left + ((at - from) / span) * (right - left);
     const scene = { stream, from, now, xOf, spans: held(stream.predictions, from, now) };
 
     Object.assign(context, { font: canvas.font(0.75), textBaseline: "middle", textAlign: "center" });
-    for (let ago = 0; ago <= span; ago += span / (width < 30 * rem ? 2 : 6)) {
+    for (let ago = 0; ago <= span; ago += step) {
       context.fillStyle = paint("line");
       context.fillRect(Math.round(xOf(now - ago)), 0, 1, height - 1.4 * rem);
       context.fillStyle = paint("muted");

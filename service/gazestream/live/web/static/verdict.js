@@ -2,33 +2,28 @@
 
 import { classColour } from "./colours.js";
 import { h, setText, show } from "./dom.js";
-import { isStale, lessonOf } from "./store.js";
+import { isStale, lessonOf, ranked } from "./store.js";
 import { ALERTS, REASONS, clock, isSimulated, percent } from "./words.js";
 
 function wordsFor(stream, now) {
-  if (stream.left) return ["Ended", "This stream has left."];
-  if (isStale(stream, now)) return ["No signal", `Nothing has come for ${clock((now - stream.heard) / 1000)}.`];
-  const { label, reason = "warming_up", probabilities, confidence } = stream.prediction ?? {};
-  if (label) return [label, "", label];
+  if (stream.left) return ["Ended", "This stream has left"];
+  if (isStale(stream, now)) return ["No signal", `Nothing has come for ${clock((now - stream.heard) / 1000)}`];
+  const { label, reason = "warming_up", confidence } = stream.prediction ?? {};
+  if (label) return [label, `${percent(confidence)} confidence`, label];
   if (reason !== "unsure") return REASONS[reason];
-  const best = Object.keys(probabilities).find((name) => probabilities[name] === confidence);
-  return ["Unsure", `Leaning to ${best}, ${percent(confidence)}.`];
+  return ["Unsure", `Leaning to ${ranked(stream.prediction)[0][0]}, ${percent(confidence)}`];
 }
 
 export function verdict() {
-  const [title, share, why, bar] = [h("strong"), h("span.share"), h("span.why"), h(".meter")];
-  const element = h(".verdict", {}, title, share, bar, why);
+  const [title, why, share] = [h("strong"), h("span.why"), h("span.share")];
+  const element = h(".verdict", {}, title, share, why);
   function update(stream, now) {
     const [text, detail, label] = wordsFor(stream, now);
-    const confidence = label ? stream.prediction.confidence : 0;
     setText(title, text);
     setText(why, detail);
-    setText(share, label ? `${percent(confidence)} sure` : "");
-    show(bar, label);
-    show(why, !label);
+    setText(share, label ? percent(stream.prediction.confidence) : "");
     element.classList.toggle("labelled", Boolean(label));
     element.style.setProperty("--colour", classColour(label));
-    bar.style.setProperty("--share", confidence.toFixed(2));
   }
   return { element, update };
 }

@@ -1,10 +1,10 @@
 // The service's terms and numbers, as a person would say them.
 
 export const REASONS = {
-  warming_up: ["Warming up", "The model needs a few seconds of gaze."],
-  tracking_lost: ["Tracking lost", "The tracker does not see the eyes."],
-  unsure: ["Unsure", "No class is likely enough."],
-  unfamiliar: ["Unfamiliar", "The model was not trained on gaze like this."],
+  warming_up: ["Warming up", "Needs a few seconds of gaze"],
+  tracking_lost: ["Tracking lost", "The tracker does not see the eyes"],
+  unsure: ["Unsure", "No class is likely enough"],
+  unfamiliar: ["Unfamiliar", "Unlike the model’s training"],
 };
 
 export const ALERTS = {

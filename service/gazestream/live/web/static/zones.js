@@ -18,6 +18,7 @@ const HINTS = {
 
 export function zonesView() {
   const [stage, draft, picker, picture] = [new Stage(), new Draft(), streamPicker(), pictureButton()];
+  stage.layers = { heat: true, zones: true };
   const form = zoneForm(draft);
   const editor = state.teach && new ZoneEditor(stage, draft, form.rename);
   const [list, hint] = [h("ul.zone-list"), h("p.muted.small")];
