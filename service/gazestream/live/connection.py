@@ -57,6 +57,7 @@ class Connection:
         self._client: aiomqtt.Client | None = None
         self._paho: paho.Client | None = None
         self._asked, self._round_trip = math.inf, 0.0
+        self._drained = -math.inf
 
     def subscribe(self, topics: str, handler: Handler, retained: bool = False) -> None:
         """Call this before connecting. Retained messages are old, and ignored unless asked for."""
@@ -71,13 +72,18 @@ class Connection:
         """Seconds that a message takes to the broker and back, with all the queues on the way."""
         return max(self._round_trip, perf_counter() - self._asked) if self._paho else math.inf
 
+    def oldest(self) -> float:
+        """The most seconds that a message arriving now may have waited, our own stalls included."""
+        return perf_counter() - self._drained if self._paho else math.inf
+
     async def flush(self) -> None:
         """Wait until the broker has read all that was sent, and we all that it sent before."""
         if self._client:
-            self._asked = perf_counter()
+            asked = self._asked = perf_counter()
             # Unlike a message to ourselves, this needs no permission and is never dropped.
             await self._client.unsubscribe("gazestream-probe")
             self._round_trip, self._asked = perf_counter() - self._asked, math.inf
+            self._drained = asked
 
     async def run(self) -> None:
         """Stay connected until cancelled. Only a refusal of the very first attempt is raised."""
@@ -132,6 +138,7 @@ class Connection:
 
     async def _open(self, client: aiomqtt.Client, inner: paho.Client) -> None:
         self._client, self._paho, self._asked, self._round_trip = client, inner, math.inf, 0.0
+        self._drained = perf_counter()
         for topics, _, _ in self._handlers:
             if any(getattr(code, "is_failure", False) for code in await client.subscribe(topics)):
                 raise Refused(f"{self.broker} does not let this user subscribe to {topics}")

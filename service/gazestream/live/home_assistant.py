@@ -145,7 +145,7 @@ class HomeAssistant:
                     self._connection.publish(f"{device.topic}/{key}", value)
 
     def _trigger(self, message: Message) -> None:
-        if not isinstance(message, Event) or self._connection.lag() > MAX_COMMAND_LAG:
+        if not isinstance(message, Event) or self._connection.oldest() > MAX_COMMAND_LAG:
             return
         if device := self._device(message.stream):
             self._connection.publish(f"{device.topic}/command", identifier(message.name))

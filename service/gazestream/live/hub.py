@@ -185,6 +185,11 @@ class Hub:
                         viewer, f"{message.name!r} was not sent: its gaze is {age:.1f} s old"
                     )
                 return
+            if isinstance(message, Event):
+                if message in viewer.fired:
+                    self.refuse(viewer, f"{message.name!r} was not sent again for the same gaze")
+                    return
+                viewer.fired.append(message)
         else:
             viewer.t = message.t
         self.say(message)

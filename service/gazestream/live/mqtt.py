@@ -9,7 +9,7 @@ from gazestream.live.connection import Connection
 from gazestream.live.hub import Hub
 from gazestream.live.payloads import read_binary, read_info, read_json
 
-MAX_COMMAND_LAG = 1.0
+MAX_COMMAND_LAG = 1.5
 """Seconds. A command handed to a broker that is slower than this might fire late."""
 
 
@@ -52,7 +52,7 @@ def publish_messages(
 
     def publish(message: Message) -> None:
         if isinstance(message, Event):
-            if connection.lag() > MAX_COMMAND_LAG:
+            if connection.oldest() > MAX_COMMAND_LAG:
                 hub.counts["stale"] += 1
                 return
             if command := hub.engine.rules.command(message.name):

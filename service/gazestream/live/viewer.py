@@ -1,10 +1,11 @@
 """A live stream beside the wall clock: how late its gaze is, and what its silence means."""
 
+from collections import deque
 from functools import cached_property
 
 import numpy as np
 
-from gazestream.core.messages import Attention, Dwell, Message, Prediction
+from gazestream.core.messages import Attention, Dwell, Event, Message, Prediction
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import Stream
 from gazestream.live.limits import Allowance
@@ -37,6 +38,11 @@ class Viewer:
     @cached_property
     def errors(self) -> Allowance:
         return Allowance(20, 1)
+
+    @cached_property
+    def fired(self) -> deque[Event]:
+        """The last commands. Gaze that comes again looks like a new clock, and repeats them."""
+        return deque(maxlen=16)
 
     def start_clock(self, t: float) -> None:
         self.t, self.offset = t, self.heard - t

@@ -38,6 +38,10 @@ class Link(Connection):
         waited = perf_counter() - self._pinged
         return max(self._bus_trip, waited) if self._bus.is_connected else math.inf
 
+    def oldest(self) -> float:
+        """The log stamps its gaze, so the hub knows that age, and only the way out is left."""
+        return self.lag()
+
     async def probe(self) -> None:
         while True:
             self._pinged = perf_counter()
