@@ -51,11 +51,12 @@ def _state(attention: Attention | None) -> str:
 class Board:
     def __init__(self, hub: Hub, simulated: bool) -> None:
         self.rules, self.rows = hub.engine.rules, defaultdict[str, Row](Row)
+        self._bar_width = 5 if self.rules.commands or self.rules.watches else 15
         self.news = deque[str](maxlen=NEWS)
         gaze = "SIMULATED viewers, not real people" if simulated else "recordings, replayed"
         topics = f"{hub.settings.prefix}/<stream>/<type>"
         self.title = f"gazestream demo: {gaze}"
-        self.where = f"Broker {hub.settings.broker}, topics {topics}. Ctrl-C ends it."
+        self.where = f"{topics} at {hub.settings.broker}; Ctrl-C ends it"
 
     def take(self, message: Message) -> str | None:
         """Note a message, and return a line if it says something new. Labels repeat each second."""
@@ -81,17 +82,20 @@ class Board:
             self.news.append(line)
         return line if text else None
 
-    def table(self, height: int) -> RenderableType:
-        table = Table(box=box.ROUNDED, border_style="dim", header_style="bold cyan")
-        table.add_column("Stream", no_wrap=True, max_width=24)
-        table.add_column("Prediction", width=15, no_wrap=True)
-        table.add_column("Confidence", no_wrap=True)
+    def table(self, width: int, height: int) -> RenderableType:
+        table = Table(box=box.SIMPLE_HEAD, width=min(width, 110), pad_edge=False)
+        table.add_column("Stream", max_width=24)
+        table.add_column("Prediction", width=15)
+        table.add_column("Confidence", width=self._bar_width + 5)
         if self.rules.watches:
-            table.add_column("Attention", width=11 if self.rules.commands else 25)
+            table.add_column("Attention", width=10 if self.rules.commands else None)
         if self.rules.commands:
-            table.add_column("Command", width=16, no_wrap=True)
+            table.add_column("Command")
         if len(table.columns) == 3:
-            table.add_column("Next most likely", width=19, no_wrap=True)
+            table.add_column("Next most likely")
+        table.columns[-1].ratio = 1
+        for column in table.columns:
+            column.no_wrap = True
         room = max(height - NEWS - 9, 4)
         for name in sorted(self.rows)[:room]:
             table.add_row(Text(name), *self._cells(self.rows[name]))
@@ -104,13 +108,12 @@ class Board:
         said = row.prediction
         style = "bold green" if said and said.label else "dim"
         share = said.confidence if said and said.reason in (None, "unsure") else 0.0
-        width = 5 if self.rules.commands and self.rules.watches else 10
-        cells = [Text(_label(said), style), _bar(share, f"{share:4.0%}", width, style)]
+        cells = [Text(_label(said), style), _bar(share, f"{share:4.0%}", self._bar_width, style)]
         if self.rules.watches:
             state = row.attention.state if row.attention else "unknown"
             cells.append(Text(_state(row.attention), COLOURS[state]))
         if self.rules.commands and row.dwell:
-            cells.append(_bar(row.dwell.progress, row.dwell.zone, 8, "yellow"))
+            cells.append(_bar(row.dwell.progress, row.dwell.zone, 5, "yellow"))
         elif self.rules.commands:
             cells.append(Text(row.command and f"last: {row.command}", "magenta"))
         if len(cells) == 2 and said and share:
@@ -153,7 +156,7 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
 
     async def draw(live: Live) -> None:
         while True:
-            live.update(board.table(console.height), refresh=True)
+            live.update(board.table(*console.size), refresh=True)
             await asyncio.sleep(0.1)
 
     hub.listeners.append(note)
@@ -165,4 +168,4 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             yield
         finally:
             drawing.cancel()
-            live.update(board.table(console.height))
+            live.update(board.table(*console.size))
