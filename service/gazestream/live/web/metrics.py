@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from gazestream.live.web.board import STALE, Board
 from gazestream.live.web.outbox import Clients
-from gazestream.live.web.source import Source
+from gazestream.live.web.source import Load, Source
 
 
 def _by(
@@ -22,6 +22,17 @@ def _by(
     for key, value in values.items():
         family.add_metric([key], value)
     return family
+
+
+def _cluster(load: Load, unheld: int) -> Iterator[Metric]:
+    lags, streams = ({w["worker"]: w[key] for w in load.workers} for key in ("lag", "streams"))
+    held = {w["worker"]: len(w["partitions"]) for w in load.workers}
+    models = Counter(w["model"] for w in load.workers)
+    yield Gauge("gazestream_partitions_unheld", "Partitions with no worker", unheld)
+    yield _by(Gauge, "workers", "Workers, by their model's fingerprint", "model", models)
+    yield _by(Gauge, "worker_lag_seconds", "Age of the oldest unread gaze", "worker", lags)
+    yield _by(Gauge, "worker_streams", "Streams of each worker", "worker", streams)
+    yield _by(Gauge, "worker_partitions", "Partitions of each worker", "worker", held)
 
 
 class Metrics(Collector):
@@ -46,6 +57,8 @@ class Metrics(Collector):
         yield Gauge("gazestream_web_clients", "Open WebSockets", len(clients.open))
         yield Total("gazestream_web_clients_dropped", "For stalling", clients.counts["dropped"])
         yield from self._streams()
+        if load.unheld is not None:
+            yield from _cluster(load, load.unheld)
 
     def _streams(self) -> Iterator[Metric]:
         board = self._board

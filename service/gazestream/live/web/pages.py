@@ -144,7 +144,9 @@ class Pages:
                 self._send(to_json(message), message.stream)
         for name in self._thinners:
             self._detail(name)
-        self._send(dumps({"type": "tick", "ready": self._source.load().ready}))
+        load = self._source.load()
+        cluster = {"workers": load.workers, "unheld": load.unheld}
+        self._send(dumps({"type": "tick", "ready": load.ready} | cluster))
         for page in self._pages:
             page.unanswered += 1
             if page.unanswered > MAX_UNANSWERED:

@@ -7,6 +7,7 @@ import { h, render, setText, show } from "./dom.js";
 import { notices } from "./notices.js";
 import { isStale, state } from "./store.js";
 import { byName, count } from "./words.js";
+import { workers } from "./workers.js";
 
 const DENSE = 24; // with more streams than this, cards are small
 const CARDS_A_FRAME = 3;
@@ -18,6 +19,7 @@ export function overview() {
   const full = h("div", {}, h(".heading", {}, h("div", {}, title, model), legend, filter), grid);
   const help = howToConnect("Waiting for gaze", "No stream is connected. Each one gets a card here as soon as it sends a sample.");
   const owners = new WeakMap();
+  const cluster = workers();
   const onScreen = new IntersectionObserver(
     (entries) => entries.forEach((entry) => (owners.get(entry.target).visible = entry.isIntersecting)),
     { rootMargin: "200px" },
@@ -67,6 +69,7 @@ export function overview() {
     show(help.element, !cards.size);
     help.update();
     errors.update(now);
+    cluster.update();
   }
 
   /** The few cards that have waited longest, so that no frame is slow however many there are. */
@@ -78,5 +81,5 @@ export function overview() {
     }
   }
 
-  return { element: h("div", {}, errors.element, full, help.element), update, draw, close: () => onScreen.disconnect() };
+  return { element: h("div", {}, errors.element, cluster.element, full, help.element), update, draw, close: () => onScreen.disconnect() };
 }

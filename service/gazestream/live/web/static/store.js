@@ -92,7 +92,7 @@ const forPage = {
     state.setup = setup;
   },
   teach: (teach) => (state.teach = teach),
-  tick: ({ ready }) => (state.ready = ready),
+  tick: ({ ready, workers, unheld }) => Object.assign(state, { ready, workers, unheld }),
   left: ({ stream }) => leave(stream),
   error(error) {
     state.errors.delete(error.stream);
