@@ -29,15 +29,16 @@ async def record_streams(
     seconds: float | None = None,
 ) -> None:
     """Record until cancelled. Without a `subject`, each stream is taken to be one person."""
-    engine = Engine(fov=settings.read_options().fov)
+    engine = Engine(fov=settings.read_options().fov)  # no model: it only checks the signal
     engine.warm_up()
     hub = Hub(engine, settings)
 
-    def begin(viewer: Viewer, _: Samples) -> None:
+    def tap(viewer: Viewer, samples: Samples) -> None:
         if viewer.name not in recorder and (not only or viewer.name in only):
             recorder.begin(viewer.name, label, subject or viewer.name.strip() or "_")
+        recorder.add(viewer.name, samples, engine.fov or viewer.fov, settings.setup or viewer.setup)
 
-    hub.taps += [begin, recorder.tap]
+    hub.taps.append(tap)
     hub.leavers.append(recorder.leave)
     parts = [hub.run, recorder.run]
     if mqtt:

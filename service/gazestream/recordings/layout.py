@@ -36,8 +36,8 @@ class Layout:
     setup: Setup | None
     time: int | None = None
     """The channel in which a replay sends the times of its recording."""
-    _sure: bool = False
-    """Whether gaze has been seen that fits the unit."""
+    kind: str | None = None
+    """The same for layouts that convert alike. None until gaze is seen that fits the unit."""
     _held: tuple[Array, Array] | None = None
 
     def samples(self, values: Any, t: Any) -> Samples:
@@ -48,7 +48,7 @@ class Layout:
         if not self.eyes:
             return Samples(self._t(values, t), None, None, values[:, 0].copy(), self._speed(values))
         with np.errstate(all="ignore"):
-            if not self._sure:
+            if not self.kind:
                 values, t = self._fitting(values, t)
             x, y = to_fractions(*self._gaze(values), self.profile, self.screen)
             return Samples(self._t(values, t), x, y, None, self._speed(values))
@@ -80,7 +80,9 @@ class Layout:
         real = slice(None) if large else x != y  # markers of loss are often large
         distance = units.reach(x[real], y[real])
         if distance is None or (distance > units.FAR) == large:
-            self._sure = distance is not None
+            if distance is not None:
+                shape = values.shape[1], self.eyes, self.speed, self.time
+                self.kind = repr((self.profile, self.screen, shape))
             return values, t
         if len(t) < _DOUBTFUL_SAMPLES:
             self._held = values.copy(), t

@@ -1,13 +1,15 @@
 """An open LSL stream's way into the hub."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from time import perf_counter
 
+import numpy as np
 from pylsl.util import LostError
 
 from gazestream.core.messages import Error
+from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.inlet import Inlet
@@ -36,25 +38,29 @@ class Feed:
         except GazestreamError as error:
             self._complain(str(error))
 
-    def pull(self) -> None:
-        """Hand over what has come. The engine gets the source's own times, as from a file."""
+    def pull(self) -> tuple[Array, Array] | None:
+        """The values and stamps that have come, if any have and they can be read."""
         try:
             values, stamps = self.inlet.pull()
-            if not (layout := self.layout):
-                self._complain(self._fault)
-            elif len(stamps) and (viewer := self.hub.admit(self.name)):
-                self.heard, viewer.direct = viewer.seen, True
-                samples = layout.samples(values, stamps)
-                if layout.time is not None and len(samples):
-                    self.shift = float(stamps[-1] - samples.t[-1])
-                self.hub.describe(viewer, layout.fov, layout.setup)
-                self.hub.push(viewer, samples)
         except LostError:
             self.gone = True
-        except GazestreamError as error:
-            self._complain(str(error))
-        except Exception as error:  # it would end the service, for every stream
-            self._complain(f"its samples could not be handled: {error!r}")
+            return None
+        if not self.layout:
+            self._complain(self._fault)
+        return (values, stamps) if self.layout and len(stamps) else None
+
+    def push(self, layout: Layout, samples: Samples, stamps: Array) -> None:
+        """The engine gets the source's own times, as from a file."""
+        if viewer := self.hub.admit(self.name):
+            self.heard, viewer.direct = viewer.seen, True
+            if layout.time is not None and len(samples):
+                self.shift = float(stamps[-1] - samples.t[-1])
+            self.hub.describe(viewer, layout.fov, layout.setup)
+            self.hub.push(viewer, samples)
+
+    def fail(self, error: Exception) -> None:
+        known = isinstance(error, GazestreamError)
+        self._complain(str(error) if known else f"its samples could not be handled: {error!r}")
 
     def sync(self) -> None:
         with suppress(LostError):
@@ -76,3 +82,36 @@ class Feed:
         elif perf_counter() - self._told > REMIND_EVERY:
             self._told = perf_counter()
             self.hub.say(Error(self.name, None, cause))
+
+
+def pull(feeds: Iterable[Feed]) -> None:
+    """Hand the hub what has come.
+
+    A chunk has a sample or two, and converting it costs as much as converting hundreds. So the
+    chunks of trackers of one kind are converted as one.
+    """
+    kinds: dict[object, list[tuple[Feed, Layout, Array, Array]]] = {}
+    for feed in feeds:
+        if (chunk := feed.pull()) and (layout := feed.layout):
+            kinds.setdefault(layout.kind or feed, []).append((feed, layout, *chunk))
+    for chunks in kinds.values():
+        owners, layouts, values, stamps = zip(*chunks, strict=True)
+        try:
+            whole = layouts[0].samples(np.concatenate(values), np.concatenate(stamps))
+        except GazestreamError as error:  # only a layout of no kind raises this
+            owners[0].fail(error)
+            continue
+        parts = [whole] if len(chunks) == 1 else _split(whole, stamps)
+        for feed, layout, samples, own in zip(owners, layouts, parts, stamps, strict=True):
+            try:
+                feed.push(layout, samples, own)
+            except Exception as error:  # it would end the service, for every stream
+                feed.fail(error)
+
+
+def _split(whole: Samples, stamps: Iterable[Array]) -> Iterator[Samples]:
+    t, x, y, speed, end = whole.t, whole.x, whole.y, whole.speed_kmh, 0
+    assert x is not None and y is not None
+    for own in stamps:
+        rows = slice(end, end := end + len(own))
+        yield Samples(t[rows], x[rows], y[rows], None, None if speed is None else speed[rows])

@@ -10,7 +10,7 @@ from pylsl.util import LostError
 
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
-from gazestream.live.lsl.feed import Feed
+from gazestream.live.lsl.feed import Feed, pull
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.names import Names, Origin
 from gazestream.live.viewer import SILENT
@@ -18,6 +18,7 @@ from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
 
 log = logging.getLogger(__name__)
 
+MAX_INLETS = 500
 POLL = 0.001
 LOOK_EVERY = 0.1
 FORGET = 3.0
@@ -59,9 +60,7 @@ class Source:
             if not self._open:
                 self._some_open.clear()
                 await self._some_open.wait()
-            for feed in self._open.values():
-                if feed.inlet.waiting():
-                    feed.pull()
+            pull([feed for feed in self._open.values() if feed.inlet.waiting()])
             await asyncio.sleep(POLL)
 
     async def _follow(self, uid: str, found: Any) -> None:
@@ -71,6 +70,8 @@ class Source:
         while uid in self._visible and brief.is_gaze(self.options.profiles):
             self._gaze[uid] = origin
             try:
+                if len(self._gaze) > MAX_INLETS:
+                    raise GazestreamError(f"the limit of {MAX_INLETS} LSL streams is reached")
                 async with Inlet(found) as inlet:
                     await self._read(uid, origin, inlet)
             except LostError:
@@ -97,7 +98,8 @@ class Source:
             while not feed.gone and (uid in self._visible or perf_counter() - feed.heard < SILENT):
                 feed.sync()
                 await asyncio.sleep(LOOK_EVERY)
-                feed.pull()
+                if not feed.inlet.waiting():
+                    pull([feed])  # only a pull tells that the outlet is gone
             feed.stop_waiting()
             _tell(name, "has left LSL")
             if origin.source_id.startswith(REPLAY_SOURCE):
