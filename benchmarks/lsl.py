@@ -24,6 +24,7 @@ from tests.parts import Process, free_port
 RATE, SECONDS = 1000, 8
 CASES = [(1, 1), (50, 1), (50, 4)]
 """Streams, and samples in each chunk."""
+MEASURES = {"median delay": "ms", "p99 delay": "ms", "load": "% of a core", "rate reached": "Hz"}
 SPAWN = multiprocessing.get_context("spawn")  # liblsl's threads would not survive a fork
 
 
@@ -88,7 +89,7 @@ def running(target, *arguments):
 
 
 def measure(pid, streams, chunk, counted):
-    """Milliseconds from a stamp to its answer, at the median and p99, and the % of a core used."""
+    """The figures of `MEASURES`. A delay lasts from a sample's stamp until its answer is read."""
     go, sent, process, delays = SPAWN.Event(), SPAWN.Event(), psutil.Process(pid), []
     with running(trackers, streams, chunk, go, sent) as sender:
         answers = reader("gazestream-predictions")
@@ -103,11 +104,9 @@ def measure(pid, streams, chunk, counted):
                 delays.append((pylsl.local_clock() - stamp) * 1000)
         seconds = time.perf_counter() - start
         load = (sum(process.cpu_times()[:2]) - before) / seconds * 100
-        if seconds > SECONDS * 1.05:
-            print(f"the sender reached only {RATE * SECONDS / seconds:.0f} Hz", file=sys.stderr)
         if counted:
             check_all_came(streams)
-    return *np.percentile(delays, [50, 99]), load
+    return *np.percentile(delays, [50, 99]), load, RATE * SECONDS / seconds
 
 
 def check_all_came(streams):
@@ -139,8 +138,7 @@ def run(data, cases=CASES):
         with running(floor, streams) as pid:
             least = apart(pid, streams, chunk, False)
         work = f"LSL, {streams} × {RATE:,} Hz in chunks of {chunk}"
-        what = [("median delay", "ms"), ("p99 delay", "ms"), ("load", "% of a core")]
-        for (name, unit), value, peer in zip(what, ours, least, strict=True):
+        for (name, unit), value, peer in zip(MEASURES.items(), ours, least, strict=True):
             figures.append(Figure(f"{work}: {name}", value, unit, "bare inlets", peer))
     return figures
 

@@ -286,6 +286,22 @@ async def test_what_cannot_be_read_gets_its_cause_and_no_predictions(
     assert spoken(client.messages(name, "prediction")) == []
 
 
+async def test_odd_outlets_harm_nothing(client, engine, service):
+    odd = [outlet("none", 0), outlet("racing", rate=2e5), outlet("words", ["note"], form="string")]
+    zones = outlet("bytes", ["zone", "speed_kmh"], form="string")
+    whole = outlet("whole", 2, form="int16")
+    samples = gaze(5)
+    x, y = np.round(marked(samples.x) * W), np.round(marked(samples.y) * H)
+    await until(zones.have_consumers)
+    zones.push_sample([b"\xff\0", "fast"])
+    await send(whole, samples.t, x, y)
+    wanted = expected(engine, "whole", Samples(samples.t, x / W, y / H))
+    await hears(lambda: client.messages("whole", "prediction"), wanted)
+    for cause in ("no channels", "declares 200000 Hz", "holds text; zones", "is no number"):
+        await until(lambda cause=cause: cause in service.log())
+    del odd
+
+
 async def test_all_goes_on_while_the_broker_is_away(config, engine, tmp_path):
     """And a stream in pixels, without a screen, is told what to give."""
     (own := tmp_path / "own.toml").write_text(CONFIG.replace('screen = "2048x1024"', "prefix='b'"))

@@ -34,10 +34,12 @@ class Inlet:
         rate = found.nominal_srate() or 100  # liblsl's figure for an irregular stream
         if not 0 < rate <= MAX_RATE:
             raise GazestreamError(f"it declares {rate:g} Hz; the limit is {MAX_RATE:,}")
+        if found.channel_format() == pylsl.cf_undefined or not found.channel_count():
+            raise GazestreamError("it has no channels, or does not state their format")
         # liblsl's own recovery would hide the loss, and keep the channels of the old outlet.
         seconds = math.ceil(BUFFERED / max(rate, 1))
         self._inlet = pylsl.StreamInlet(found, seconds, recover=False, as_numpy=True)
-        self._rows = min(MAX_CHUNK, BUFFERED // max(found.channel_count(), 1))
+        self._rows = min(MAX_CHUNK, BUFFERED // found.channel_count())
         self.waiting: Callable[[], int] = self._inlet.samples_available
 
     async def __aenter__(self) -> "Inlet":

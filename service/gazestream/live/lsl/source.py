@@ -34,7 +34,7 @@ class Source:
         self._visible: dict[str, Any] = {}
         self._gaze: dict[str, Origin] = {}
         self._open: dict[str, Feed] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._followed: set[str] = set()
         self._names = Names()
         self._some_open = asyncio.Event()
 
@@ -45,11 +45,9 @@ class Source:
             group.create_task(self._poll())
             while True:
                 self._visible = {found.uid(): found for found in resolver.results()}
-                for uid in self._visible.keys() - self._tasks.keys():
-                    self._tasks[uid] = group.create_task(self._follow(uid, self._visible[uid]))
-                for uid in self._tasks.keys() - self._visible.keys():
-                    if self._tasks[uid].done():
-                        del self._tasks[uid]
+                for uid in self._visible.keys() - self._followed:
+                    self._followed.add(uid)
+                    group.create_task(self._follow(uid, self._visible[uid]))
                 for name in self.feeds.keys() - self._names.held.keys() - self.hub.viewers.keys():
                     del self.feeds[name]
                 await asyncio.sleep(LOOK_EVERY)
@@ -67,7 +65,10 @@ class Source:
         """Read an outlet if it is gaze, for as long as it is announced."""
         origin, complaint = Origin(found.name(), found.hostname(), found.source_id()), ""
         brief = StreamInfo(origin.name, found.type(), [], origin.source_id)
-        while uid in self._visible and brief.is_gaze(self.options.profiles):
+        while uid in self._visible:
+            if not brief.is_gaze(self.options.profiles):
+                await asyncio.sleep(FORGET)
+                continue
             self._gaze[uid] = origin
             try:
                 if len(self._gaze) > MAX_INLETS:
@@ -82,6 +83,7 @@ class Source:
             finally:
                 self._gaze.pop(uid, None)
             await asyncio.sleep(FORGET + 1)
+        self._followed.remove(uid)
 
     async def _read(self, uid: str, origin: Origin, inlet: Inlet) -> None:
         await self._succeed(origin)
