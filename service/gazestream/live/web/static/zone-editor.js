@@ -65,6 +65,7 @@ export class ZoneEditor {
 
   #down(event) {
     const { draft } = this;
+    this.stage.element.focus({ preventScroll: true }); // a field that was being typed in is saved
     const start = (this.#pointer = this.#at(event));
     if (this.tool === "polygon") {
       const near = this.#near(this.#points, start);

@@ -16,13 +16,10 @@ export function zoneForm(draft) {
   let shown = null;
   let shownIndex = -1;
 
-  // A click elsewhere selects another zone before this field reports its change.
   const setting = (change) => ({ target }) => {
-    const { index } = draft;
-    if (!draft.zones[shownIndex]) return;
-    draft.index = shownIndex;
+    if (!draft.selected) return;
     draft.change(change(draft.selected, target.value));
-    draft.index = index;
+    update();
     draft.save();
   };
   const name = h("input", { maxlength: 64, onchange: setting((zone, name) => ({ ...zone, name })) });
