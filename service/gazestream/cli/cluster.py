@@ -1,6 +1,7 @@
 """`gazestream cluster …`"""
 
 import os
+import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,7 +11,7 @@ from gazestream.cli.serve import WebOption
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
-    from gazestream.settings import Settings
+    from gazestream.settings import Address, Settings
 
 cluster = typer.Typer(help="Spread streams over many cores and machines.", no_args_is_help=True)
 
@@ -33,17 +34,29 @@ def _settings(config: str | None, **options: Any) -> "Settings":
     return settings
 
 
+def _addresses(option: str, texts: list[str] | None, port: int) -> "list[Address]":
+    from pydantic import TypeAdapter, ValidationError
+
+    from gazestream.settings import HostPort
+
+    whole = [text if re.search(r":\d+$", text) else f"{text}:{port}" for text in texts or []]
+    try:
+        return TypeAdapter(list[HostPort]).validate_python(whole)
+    except ValidationError:
+        raise GazestreamError(f"{option}: expected HOST or HOST:PORT") from None
+
+
 @cluster.command()
 def prepare(
     config: o.ConfigOption = None,
     broker: NatsOption = None,
+    server: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST[:PORT]", help="Give each server, as workers reach it."),
+    ] = None,
     mqtt: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="HOST:PORT",
-            help="An MQTT listener, as workers reach it; give each server's. "
-            "[the broker's host, at 1883, or 8883 with TLS]",
-        ),
+        typer.Option(metavar="HOST:PORT", help="Their MQTT listeners. [1883, or 8883 with TLS]"),
     ] = None,
     partitions: Annotated[
         int, typer.Option(min=1, max=1024, help="The most workers that can have work.")
@@ -59,8 +72,6 @@ def prepare(
     ] = None,
 ) -> None:
     """Make the streams that workers need, or change their settings."""
-    from pydantic import ValidationError
-
     from gazestream.live import loop
     from gazestream.live.cluster import layout
     from gazestream.live.cluster.service import reached
@@ -69,22 +80,28 @@ def prepare(
     settings = _settings(config, broker=broker)
     if keep < 3 * checkpoint_every:
         raise GazestreamError("--keep must be at least three times --checkpoint-every")
+    url = settings.broker
+    assert url
+    port = PORTS["mqtts" if url.scheme == "tls" else "mqtt"]
+    servers = _addresses("--server", server, url.address.port) or [url.address]
+    listeners = _addresses("--mqtt", mqtt, port) or [at._replace(port=port) for at in servers]
 
     async def run() -> None:
         async with reached(settings, WAIT) as bus:
-            url = bus.broker
-            usual = url.address._replace(port=PORTS["mqtts" if url.scheme == "tls" else "mqtt"])
-            try:
-                wanted = layout.Layout(
-                    prefix=settings.prefix,
-                    partitions=partitions,
-                    checkpoint_every=checkpoint_every,
-                    keep=keep,
-                    replicas=replicas or (3 if bus.among_others else 1),
-                    mqtt=mqtt or [usual],  # type: ignore[arg-type]
+            if bus.among_others and not server:
+                raise GazestreamError(
+                    f"{url} is one of several servers; name each with --server, so that workers "
+                    "can move to another"
                 )
-            except ValidationError:
-                raise GazestreamError("--mqtt: expected HOST:PORT, such as nats-1:8883") from None
+            wanted = layout.Layout(
+                prefix=settings.prefix,
+                partitions=partitions,
+                checkpoint_every=checkpoint_every,
+                keep=keep,
+                replicas=replicas or (3 if bus.among_others else 1),
+                servers=servers,
+                mqtt=listeners,
+            )
             made = await layout.prepare(bus, wanted)
             print(f"{made.prefix}: {made.partitions} partitions, {made.replicas} replica(s)")
             print(f"gaze and checkpoints are kept for {made.keep:g} s")

@@ -17,7 +17,7 @@ from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
 from gazestream.live.connection import Refused, tls_context
-from gazestream.settings import Settings
+from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)
 
@@ -101,6 +101,11 @@ class Bus(Client):
     def among_others(self) -> bool:
         """Whether the server is one of a cluster."""
         return "cluster" in self._server_info
+
+    def know_of(self, servers: list[Address]) -> None:
+        """Where else to connect. Over TLS, the library trusts no list that a server sends first."""
+        urls = [f"{self.broker.scheme}://{at}" for at in {self.broker.address, *servers}]
+        self.set_server_pool(urls)
 
     def now(self) -> float:
         """The time on the servers' clock, which stamps the gaze."""

@@ -42,6 +42,7 @@ class Layout(BaseModel):
     checkpoint_every: float
     keep: float
     replicas: int
+    servers: list[HostPort]
     mqtt: list[HostPort]
 
     @property

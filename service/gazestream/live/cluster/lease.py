@@ -91,9 +91,10 @@ class Lease:
             try:
                 await self._write(until)
             except Conflict:  # with another worker, or with a write of ours that seemed to fail
-                self._revision, found = await self._read()
+                revision, found = await self._read()
                 if found.holder != self.terms.holder:
                     raise Lost("another worker has taken it") from None
+                self._revision = revision
                 raise Unavailable("a lease was not renewed") from None
 
     async def _write(self, until: float | None) -> None:

@@ -43,6 +43,7 @@ async def joined(
 ) -> AsyncIterator[tuple[Bus, Layout, Roster]]:
     async with reached(settings, seconds) as bus:
         layout = await patiently(lambda: read_layout(bus), seconds)
+        bus.know_of(layout.servers)
         await (roster := Roster(bus, layout)).listen()
         yield bus, layout, roster
 
