@@ -4,13 +4,16 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
+import numpy as np
 import pytest
 
 from gazestream import load_settings
 from gazestream.live import latest, vss
+from gazestream.live.held_names import held
 from gazestream.live.payloads import write_frame
 from gazestream.live.service import running
-from tests.core.scripted import named
+from gazestream.live.viewer import SILENT
+from tests.core.scripted import joined, named
 from tests.parts import Process, connected, until
 
 EYES, ATTENTIVE, DISTRACTION = (
@@ -132,3 +135,16 @@ async def test_speed_from_a_topic_gates_alerts_only_while_it_is_sound(mosquitto,
         await send(client, "parked", DRIVE[50:])
         await client.end("parked")
     assert "long_glance" in onsets(client, "parked")
+
+
+def test_a_file_with_a_row_for_each_glance_is_replayed_without_pauses():
+    engine = load_settings("car").engine()
+    glances = named([("", 1.5), ("forward", 70), ("cell_phone", 5), ("forward", 0.1), ("", 3)])
+    repeated = joined(held(glances))
+    assert np.diff(repeated.t).max() < SILENT / 2
+    for kind in ("prediction", "attention"):
+        said = [[m for m in engine.stream().push(s) if m.type == kind] for s in (glances, repeated)]
+        assert said[0] == said[1]
+
+    camera = DRIVE[(DRIVE.t < 3) | (DRIVE.t > 6)]
+    assert len(joined(held(camera))) == len(camera)

@@ -47,7 +47,7 @@ def _predict(state: Record, model: Record, now: int, t: float, out: Record) -> N
     classifier, health, doubt = state.classifier, state.health, ANSWER
     if state.foreign:
         doubt = UNFAMILIAR
-    elif health.seconds > 1 and health.tracked < 0.35 * health.seconds:
+    elif not state.named and health.seconds > 1 and health.tracked < 0.35 * health.seconds:
         doubt = TRACKING_LOST
     elif classifier.frames.tip_at - classifier.frames.moved_at > FROZEN and not model.by_zone:
         doubt = UNFAMILIAR

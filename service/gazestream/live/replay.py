@@ -11,6 +11,7 @@ import numpy as np
 from gazestream.core.clock import HOLE
 from gazestream.core.samples import Samples
 from gazestream.live.connection import Connection
+from gazestream.live.held_names import copies, held
 from gazestream.live.payloads import write_frame
 from gazestream.recordings import Recording
 
@@ -78,11 +79,11 @@ async def replay(
     progress: Callable[[float], None] = lambda done: None,
 ) -> None:
     """Play all at once, over one connection."""
-    total, sent = sum(len(recording.samples) for recording in recordings), 0
+    total, sent = sum(copies(recording.samples).sum() for recording in recordings), 0
 
     async def counted(recording: Recording) -> AsyncIterator[Samples]:
         nonlocal sent
-        async for frame in paced([recording.samples], speed):
+        async for frame in paced(held(recording.samples), speed):
             yield frame
             sent += len(frame)
 

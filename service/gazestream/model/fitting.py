@@ -12,7 +12,7 @@ from gazestream.errors import GazestreamError
 from gazestream.model.choices import Choice
 from gazestream.model.corpus import Corpus
 from gazestream.model.signatures import Signatures, signatures
-from gazestream.model.stares import stare_signatures
+from gazestream.model.stares import SHORT, stare_signatures
 from gazestream.model.svm import Folded, fit_svm, quantise, rarity, token_weights
 from gazestream.recordings import Recording
 from gazestream.recordings.simulated_faults import simulate_fault
@@ -49,7 +49,8 @@ class Fit:
         labels = corpus.labels[found.recording]
         odd = np.ones(len(faults), bool)
         if corpus.setup == "zones":  # a stare that speaks for a rarer class is what it is there for
-            odd = self.svm.scores(faults.tokens).argmax(axis=1) == np.bincount(labels).argmax()
+            odd = self.svm.scores(faults.tokens)[:, np.bincount(labels).argmax()] > -0.5
+            odd &= faults.recording >= SHORT
         unnatural = _unnatural(found, faults, odd)
         table, scale = quantise(np.c_[self.svm.table, unnatural.table[:, 1], rarity(found.tokens)])
         bank = found[_spread(labels, BANK)]

@@ -15,6 +15,8 @@ from gazestream.recordings import Recording
 
 SHARES = np.linspace(0.6, 0.999, 9)
 """How much of a window a stare takes up."""
+SHORT = 2 * len(SHARES)
+"""The first recordings hold loss in place of a stare: little gaze is not odd gaze."""
 
 
 def stare_signatures(corpus: Corpus) -> Signatures:
@@ -23,7 +25,7 @@ def stare_signatures(corpus: Corpus) -> Signatures:
     usual, span = names.most_common(1)[0][0].strip().casefold(), corpus.span
     stares = [
         Samples(np.array([0, turn * span, span]), zone=np.array(order, object))
-        for zone in (*corpus.zones, "\0")
+        for zone in ("", *corpus.zones, "\0")
         if zone != usual
         for share in SHARES
         for turn, order in [(1 - share, [usual, zone, zone]), (share, [zone, usual, usual])]
