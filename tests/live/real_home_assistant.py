@@ -2,7 +2,8 @@
 
     HA/bin/python tests/live/real_home_assistant.py .venv/bin/gazestream
 
-HA is an environment with `homeassistant` and `paho-mqtt`. Mosquitto must be on the path.
+HA is an environment with `homeassistant`, `paho-mqtt` and `aiohasupervisor`.
+Mosquitto must be on the path.
 """
 
 import asyncio
