@@ -2,7 +2,7 @@
 
 python -m benchmarks.similarity                 speed
 python -m benchmarks.similarity --plots F.html  run time by length and count; error by hashes
-python -m benchmarks.similarity --accuracy      every method and classifier; takes minutes
+python -m benchmarks.similarity --accuracy [M]  each method and classifier; takes minutes
 """
 
 import argparse
@@ -168,7 +168,7 @@ def plain_ticks(figure):
     return figure
 
 
-def accuracies(data: Path) -> None:
+def accuracies(data: Path, only: str) -> None:
     """Cold windows of 30 s, people held out. The settings are the paper's, and were not tuned."""
     fixations = Symbols(runs=False)
     saccades = Symbols(saccade_sizes=(2, 6), saccade_directions=4)
@@ -183,6 +183,8 @@ def accuracies(data: Path) -> None:
     for dataset in ("desktop", "sedentary"):
         recordings = read_dataset(data / dataset)
         for title, method in methods.items():
+            if not title.startswith(only):
+                continue
             judges = [Classifier(name=name) for name in CLASSIFIERS[: 4 if title in NAMES else 2]]
             found = evaluate_classifiers(recordings, method, judges, window=30)
             scores = [
@@ -194,11 +196,11 @@ def accuracies(data: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plots", type=Path)
-    parser.add_argument("--accuracy", action="store_true")
+    parser.add_argument("--accuracy", nargs="?", const="", metavar="METHOD")
     arguments = parser.parse_args()
     if arguments.plots:
         plots(data_folder()).save(arguments.plots)
-    elif arguments.accuracy:
-        accuracies(data_folder())
+    elif arguments.accuracy is not None:
+        accuracies(data_folder(), arguments.accuracy)
     else:
         main(run)

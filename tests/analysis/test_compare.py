@@ -207,7 +207,10 @@ def test_more_groups_are_named_or_compared_in_pairs():
 def test_the_engines_words_need_no_zones():
     result = compare(dataset(8, 20), words="engine", shuffles=999)
     assert result.design == "paired" and result.best.p < 0.02
-    assert any("right" in odds.ngram for odds in result.extremes() if odds.ratio > 1)
+    # Reading steps to the right, whichever words the engine has for that.
+    sure = [odds for odds in result.odds_ratios if odds.p <= 0.02 and "saccade" in odds.ngram]
+    rightwards = [odds.ratio for odds in sure if "saccade right" in odds.ngram]
+    assert np.median(rightwards) > 1.5
 
 
 @given(st.lists(st.text("ABC", min_size=6, max_size=20), min_size=1, max_size=9))

@@ -154,7 +154,7 @@ def forest(result: Comparison) -> Figure:
         face = colour if odds.p_corrected <= ALPHA else "white"
         axes.plot(odds.ratio, row, "o", color=colour, markerfacecolor=face, markersize=6)
     axes.axvline(1, color="#555555", linewidth=0.8, linestyle="--")
-    names = [fill(short(odds.ngram, 100), 56) for odds in shown]
+    names = [fill(short(odds.ngram, 124), 66) for odds in shown]
     wordy = max(map(len, names)) > 30
     axes.set_yticks(range(len(shown)), names, size=7 if wordy else 8.5)
     one, other = (short(name, 16) for name in result.groups)
