@@ -71,7 +71,18 @@ def movement() -> list[Channel]:
 
 def position() -> list[Channel]:
     """Where on the screen the eyes are, and what they do there."""
+    cell: dict[str, Any] = {"x": _grid(8), "y": _grid(6)}
+    places: list[dict[str, Any]] = [
+        {"x": _grid(6), "y": _grid(4)},
+        {"x": _grid(16)},
+        {"y": _grid(12)},
+    ]
     return [
+        *(_channel("beat", 2, stride=lag, **place) for place in places for lag in (3, 10)),
+        _channel("beat", dx_4=_signed(0.5, 3), dy_4=_signed(1), **cell),
+        _channel("beat", size_8=(0.5, 1.5, 4, 9), **cell),
+        _channel("beat", spread_x_10=(0.5, 2), spread_y_10=(0.4, 1.5), **cell),
+        _channel("fine", direction_1=4, size_1=(1, 3), **cell),
         _channel("medium", x=_grid(7), y=_grid(7)),
         _channel("medium", 1, 2, x=_grid(3), y=_grid(3)),
         _channel("beat", x=_grid(24)),

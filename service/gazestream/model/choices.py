@@ -17,7 +17,7 @@ class Choice:
     position: bool
     """Whether words of absolute position are used."""
     weighting: str = "contrast"
-    c: float = 0.5
+    c: float = 0.7
     """The SVM's C, for windows that do not overlap."""
 
 

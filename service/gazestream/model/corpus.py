@@ -106,7 +106,8 @@ class Corpus:
     def signatures(self, position: bool, rows: int, longest_stride: float) -> Signatures:
         """Windows overlap until there are about this many."""
         stride = float(np.clip(self.seconds.sum() / rows, self.span / 10, longest_stride))
-        return signatures(self.recordings, self.encoding(position), self.window, stride, self.rules)
+        fresh = min(self.window, 3 * self.span)  # so that a stream's first seconds are learnt too
+        return signatures(self.recordings, self.encoding(position), fresh, stride, self.rules)
 
 
 def labelled(recordings: Sequence[Recording]) -> list[Recording]:

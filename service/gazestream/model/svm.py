@@ -54,7 +54,7 @@ def token_weights(tokens: sparse.csr_array, labels: Array, by: str) -> Array:
             inside, size = counts(tokens[labels == label]), np.sum(labels == label)
             ratio = (inside + 1) / (size + 2) / ((every - inside + 1) / (len(labels) - size + 2))
             weights += np.log(ratio) ** 2
-        weights += 1e-6
+        weights = np.sqrt(weights + 1e-9)
     return np.where(every > 0, weights / np.average(weights, weights=every), 0).astype(np.float32)
 
 

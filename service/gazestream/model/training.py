@@ -18,7 +18,7 @@ from gazestream.model.signatures import Signatures
 from gazestream.model.splits import best_split
 from gazestream.recordings import Recording
 
-ROWS = 12_000
+ROWS = 14_000
 SEARCH_ROWS = 4_000
 FOLDS = 3
 GLANCE_C = 0.03
