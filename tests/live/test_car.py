@@ -14,7 +14,7 @@ from gazestream.live.payloads import write_frame
 from gazestream.live.service import running
 from gazestream.live.viewer import SILENT
 from tests.core.scripted import joined, named
-from tests.parts import Process, connected, until
+from tests.parts import Process, connected, free_port, until
 
 EYES, ATTENTIVE, DISTRACTION = (
     f"Vehicle.Driver.{name}"
@@ -95,20 +95,23 @@ async def test_late_gaze_raises_no_alert_and_leaves_nobody_attentive(mosquitto, 
     assert not onsets(client, "d")
 
 
+@pytest.mark.parametrize("embedded", [False, True])
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
-async def test_no_attentive_outlives_the_service(mosquitto, tmp_path, ending):
-    options = "--config", "car", "--web", "off", "--broker", mosquitto.url
-    async with connected(mosquitto.port) as client:
-        with Process(
-            tmp_path, "serve", *options, env={"GAZESTREAM_VSS_TOPIC": "vehicle/driver"}
-        ) as p:
+async def test_no_attentive_outlives_the_service(mosquitto, tmp_path, ending, embedded):
+    port = free_port() if embedded else mosquitto.port
+    options = "--config", "car", "--web", "off", "--listen" if embedded else "--broker"
+    env = {"GAZESTREAM_VSS_TOPIC": "vehicle/driver"}
+    with Process(tmp_path, "serve", *options, f"127.0.0.1:{port}", env=env) as service:
+        async with connected(port) as client:
             await client.status()
             await until(lambda: signals(client))
             await send(client, "d", DRIVE[:50])
-            await until(lambda: signals(client)[-1]["state"] == "attentive")
-            getattr(p.process, ending)()
-            await client.status("offline")
-            await until(lambda: values(signals(client)[-1]) == WORST, 5)
+            await until(lambda: signals(client)[-1]["t"] == 4)
+            assert signals(client)[-1]["state"] == "attentive"
+            getattr(service.process, ending)()
+            await until(lambda: client.payloads("gazestream/status")[-1] == b"offline", 10)
+            await until(lambda: values(signals(client)[-1]) == WORST, 10)
+        service.process.wait(20)
 
 
 async def test_speed_from_a_topic_gates_alerts_only_while_it_is_sound(mosquitto, monkeypatch):

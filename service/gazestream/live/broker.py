@@ -5,8 +5,8 @@ import json
 import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from subprocess import PIPE, Popen
+from contextlib import asynccontextmanager, suppress
+from subprocess import PIPE, Popen, TimeoutExpired
 
 from gazestream.errors import GazestreamError
 from gazestream.settings import Address, Broker, Settings
@@ -71,4 +71,8 @@ class _Child:
     def stop(self) -> None:
         if self._process:
             with self._process:
+                assert self._process.stdin
+                with suppress(OSError, TimeoutExpired):
+                    self._process.stdin.close()
+                    self._process.wait(2)
                 self._process.kill()

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -47,6 +48,7 @@ async def listen(host: str, port: int, username: str | None, password: str | Non
 
 def _end_with_parent() -> None:
     sys.stdin.read()
+    time.sleep(0.25)  # to pass on the goodbyes of the service, or its last wills
     os._exit(0)
 
 

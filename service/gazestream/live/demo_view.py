@@ -102,7 +102,7 @@ class Board:
         if len(self.rows) > room:
             table.caption = f"and {len(self.rows) - room} more"
         news = (Text(line, no_wrap=True, overflow="ellipsis") for line in self.news)
-        return Group(Text(self.title, "bold yellow"), Text(self.where, "dim"), table, *news)
+        return Group(Text(self.title, "bold yellow"), Text(self.where, "dim"), table, *news, "")
 
     def _cells(self, row: Row) -> list[RenderableType]:
         said = row.prediction

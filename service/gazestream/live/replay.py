@@ -102,4 +102,4 @@ async def replay(
             playing.result()
         finally:
             playing.cancel()
-            await asyncio.wait([playing])
+            await asyncio.gather(playing, return_exceptions=True)

@@ -1,4 +1,4 @@
-"""Fit the simulated viewers: `python -m gazestream.recordings.simulated_fit $GAZE_DATA/sedentary`"""
+"""Fit the simulated viewers to a data set. docs/demo.md has the command."""
 
 import json
 import sys

@@ -33,7 +33,7 @@ def activities() -> dict[str, dict[str, Array]]:
 def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tuple[Any, ...]]:
     """Each one's place in degrees, its seconds, the seconds after it, and if those are lost."""
     means, spreads = model["means"], model["spreads"]
-    state = rng.integers(len(means))
+    state = int(rng.integers(len(means)))
     place = means[state, :2]
     while True:
         distance = (((place - means[:, :2]) / spreads[:, :2]) ** 2).sum(axis=1)
