@@ -51,6 +51,7 @@ async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):
             await expect(page.locator(".words li").first).to_be_visible()
             for canvas in await page.locator("canvas").all():
                 assert await canvas.evaluate(INKED) > 1000
+            await expect(page.locator(".cursor .ring")).to_be_visible()
             await page.screenshot(path=tmp_path / "stimulus.png")
             await page.set_input_files("[type=file]", tmp_path / "stimulus.png")
             await expect(button(page, "Remove picture")).to_be_visible()
@@ -118,7 +119,7 @@ async def test_zones_are_drawn_named_moved_and_exported(serve, page):
         await page.keyboard.type(f"{NASTY}\n")
         await expect(page.locator("#toast")).to_contain_text("duplicate zone")
         await expect(page.get_by_label("Name")).to_have_value("zone 1")
-        first, second = tomllib.loads(await downloaded(page, page.get_by_text("Export")))["zones"]
+        first, second = tomllib.loads(await downloaded(page, page.get_by_text("Export TOML")))["zones"]
         assert (first["name"], first["dwell"], len(second["polygon"])) == (NASTY, 0.5, 3)
         await button(page, "Delete zone").click()
         await until(lambda: len(zones()) == 1)

@@ -115,6 +115,7 @@ async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
     async with serve() as web:
         await web.act("train")
         assert "already" in await web.act("train")
+        assert "training" in await web.act("record", stream="a", label="x", subject="P1")
         (trainer,) = await until(trainers)
         await web.act("cancel")
         assert not trainer.is_running()

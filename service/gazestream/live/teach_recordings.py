@@ -107,7 +107,8 @@ class Recordings:
     async def _opened(self) -> Recorder:
         """The folder is first made here, so a service that never records leaves nothing."""
         async with self._turn:
-            self._recorder = self._recorder or Recorder(await asyncio.to_thread(_open, self.folder))
+            writer = await asyncio.to_thread(_open, self.folder)  # it may have been removed since
+            self._recorder = self._recorder or Recorder(writer)
         return self._recorder
 
     def _tap(self, viewer: Viewer, samples: Samples) -> None:

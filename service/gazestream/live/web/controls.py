@@ -56,6 +56,8 @@ class Controls:
     async def act(self, action: str, form: bytes) -> None:
         if action not in self._actions:
             raise web.HTTPNotFound
+        if action in ("record", "delete") and self._training.progress:
+            raise GazestreamError("training is reading the recordings; let it end, or cancel it")
         shape, work = self._actions[action]
         try:
             await work(shape.model_validate_json(form))

@@ -60,7 +60,7 @@ def guard(token: str | None, origins: Collection[str]) -> Middleware:
                 return static_file("sign-in.html", 401)
             raise web.HTTPUnauthorized(text="send the token, as `Authorization: Bearer TOKEN`")
         if request.path == "/" and "token" in request.query:
-            onward = web.Response(status=303, headers={"Location": "./"})
+            onward = web.Response(status=303, headers={"Location": "./#/"})
             onward.set_cookie(cookie, key, httponly=True, samesite="Lax", max_age=30 * 86400)
             return onward
         return await handler(request)

@@ -9,7 +9,7 @@ let source = [];
 /** A class keeps its colour from model to model, and shares none within one while there are enough. */
 function assign() {
   const { setup, teach } = state;
-  const tasks = [...(teach?.recordings ?? []), ...(teach?.lessons ?? [])].map((r) => r.label);
+  const tasks = [teach?.estimate?.recordings, teach?.recordings, teach?.lessons].flatMap((list) => list ?? []).map((r) => r.label);
   slots = new Map();
   for (const group of [teach?.first_classes, tasks, setup?.model.classes, teach?.estimate?.classes]) {
     for (const name of group ?? []) {

@@ -2,10 +2,12 @@
 
 import { h, render } from "./dom.js";
 import { watch } from "./link.js";
-import { liveNames, state } from "./store.js";
+import { isStale, liveNames, state } from "./store.js";
 import { byName } from "./words.js";
 
 let chosen = "";
+
+const sending = (name) => !isStale(state.streams.get(name), performance.now());
 
 export function streamPicker() {
   const element = h("select", { onchange: () => watch((chosen = element.value)) });
@@ -13,7 +15,7 @@ export function streamPicker() {
   function update() {
     const names = liveNames().sort(byName);
     render(element, names, () => (names.length ? names.map((name) => h("option", { value: name }, name)) : h("option", { value: "" }, "No live stream")));
-    const name = names.includes(chosen) ? chosen : (names[0] ?? "");
+    const name = [chosen, names.find(sending), names[0]].find((name) => names.includes(name)) ?? "";
     if (element.value !== name) element.value = name;
     if (name !== state.watched) watch(name);
     chosen ||= name;

@@ -1,7 +1,8 @@
-// The viewer's field of view, in two canvases: what seldom changes, and live gaze over it.
+// The viewer's field of view, in layers: picture, heat map and zones; the scanpath; live gaze.
 
-import { Canvas, circle } from "./canvas.js";
+import { Canvas } from "./canvas.js";
 import { paint, theme } from "./colours.js";
+import { gazeCursor } from "./cursor.js";
 import { h, setText, show } from "./dom.js";
 import { heatMap } from "./heat.js";
 import { currentPicture } from "./picture.js";
@@ -11,8 +12,6 @@ import { drawZones, fillZone } from "./stage-zones.js";
 import { isStale, state } from "./store.js";
 
 const FIXATIONS = 24;
-const TRAIL = 0.25; // seconds
-const FRESH_MS = 700;
 
 export class Stage {
   layers = { scanpath: true, heat: true, zones: true };
@@ -21,8 +20,9 @@ export class Stage {
   selected = null;
   #back = new Canvas();
   #front = new Canvas({ role: "img", "aria-label": "Live gaze and its latest fixations" });
+  #cursor = gazeCursor();
   #note = h("p.note", { hidden: true });
-  element = h(".stage", {}, this.#back.element, this.#front.element, this.#note);
+  element = h(".stage", {}, this.#back.element, this.#front.element, this.#cursor.element, this.#note);
 
   #place = (x, y) => [x * this.#back.width, y * this.#back.height];
 
@@ -39,15 +39,13 @@ export class Stage {
 
   draw(stream, now) {
     this.#drawBack(stream, now);
-    const last = stream?.gaze.at(-1);
-    const fresh = last && now - last.at < FRESH_MS;
-    const context = this.#front.begin(stream, stream?.version, fresh, this.layers, this.zones, theme.version);
+    this.#cursor.draw(stream?.gaze ?? [], now, this.#place);
+    const { scanpath, zones } = this.layers;
+    const look = zones && stream && !isStale(stream, now) && (stream.dwell?.progress ? stream.dwell : stream.zone);
+    const context = this.#front.begin(scanpath && stream?.fixations.at(-1), look, this.layers, theme.version);
     if (!context || !stream) return;
-    if (this.layers.zones && !isStale(stream, now)) this.#drawLook(context, stream);
-    if (this.layers.scanpath) {
-      drawScanpath(context, stream.fixations.slice(-FIXATIONS), this.#place, this.#front.width / 30);
-    }
-    if (fresh) this.#drawGaze(context, stream.gaze.filter(({ t }) => t <= last.t && t > last.t - TRAIL));
+    if (look) this.#drawLook(context, stream);
+    if (scanpath) drawScanpath(context, stream.fixations.slice(-FIXATIONS), this.#place, this.#front.width / 30);
   }
 
   #drawBack(stream, now) {
@@ -74,31 +72,5 @@ export class Stage {
     const name = (dwell?.progress ? dwell.zone : zone)?.trim().toLowerCase();
     const found = (this.zones ?? state.setup.zones).find((z) => isDrawn(z) && z.name.toLowerCase() === name);
     if (found) fillZone(context, found, this.#place, dwell?.progress || 1);
-  }
-
-  #drawGaze(context, trail) {
-    const { width, height, rem } = this.#front;
-    const seen = ({ x, y }) => x !== null && y !== null;
-    context.strokeStyle = context.fillStyle = paint("ink");
-    context.lineWidth = rem / 10;
-    context.globalAlpha = 0.35;
-    context.beginPath();
-    for (const sample of trail.filter(seen)) context.lineTo(...this.#place(sample.x, sample.y));
-    context.stroke();
-    context.globalAlpha = 1;
-    if (!trail.length || !seen(trail.at(-1))) return;
-
-    // Gaze beside the view shows as a dashed ring on its edge, not as a look at the edge.
-    const [x, y] = this.#place(trail.at(-1).x, trail.at(-1).y);
-    const at = [Math.min(Math.max(x, 0), width), Math.min(Math.max(y, 0), height)];
-    const inside = at[0] === x && at[1] === y;
-    circle(context, ...at, 0.65 * rem);
-    context.setLineDash(inside ? [] : [2, 5]);
-    for (const [colour, thickness] of [["panel", rem / 3], ["ink", rem / 7]]) {
-      Object.assign(context, { strokeStyle: paint(colour), lineWidth: thickness }).stroke();
-    }
-    context.setLineDash([]);
-    circle(context, ...at, inside ? rem / 7 : 0);
-    context.fill();
   }
 }

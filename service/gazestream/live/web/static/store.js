@@ -21,11 +21,10 @@ export const ranked = (prediction) => Object.entries(prediction?.probabilities ?
 function streamNamed(name, now) {
   if (!state.streams.has(name)) {
     const history = { predictions: [], fixations: [], attentions: [], events: [], gaze: [] };
-    state.streams.set(name, { name, heard: now, version: 0, ...history });
+    state.streams.set(name, { name, heard: now, ...history });
   }
   const stream = state.streams.get(name);
   stream.left = false;
-  stream.version++;
   return stream;
 }
 

@@ -33,7 +33,7 @@ function reasonsFor(label, words, mismatch) {
 function dwellOf(dwell, event, ago) {
   const step = dwell?.steps > 1 ? `, step ${dwell.step} of ${dwell.steps}` : "";
   return [
-    h("span", {}, h("b", {}, "Dwell "), dwell ? dwell.zone + step : "on no control"),
+    h("span", {}, h("b", {}, "Dwell: "), dwell ? dwell.zone + step : "none"),
     meter(dwell?.progress ?? 0, "var(--accent)"),
     h("span", {}, event ? ["Last command ", h("b", {}, event.name), `, ${ago} ago`] : "No command yet"),
   ];

@@ -8,7 +8,9 @@ const FEW = 30;
 
 function method({ held_out: by, people, gap, interval }) {
   if (by === "people") {
-    const range = interval ? ` The 95% interval is ${percent(interval[0])} to ${percent(interval[1])}.` : "";
+    // The interval comes from how people differ. If a few happen to agree, it would claim certainty.
+    const telling = people > 3 && interval[1] - interval[0] > 0.01;
+    const range = telling ? ` The 95% interval is ${percent(interval[0])} to ${percent(interval[1])}.` : "";
     return ["Held-out people.", ` Each of the ${people} people was tested by a model that had never seen them.${range}`];
   }
   const how =

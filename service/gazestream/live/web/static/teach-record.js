@@ -6,7 +6,7 @@ import { act } from "./link.js";
 import { streamPicker } from "./picker.js";
 import { Stage } from "./stage.js";
 import { isStale, lessonOf, state } from "./store.js";
-import { clock } from "./words.js";
+import { clock, isSimulated } from "./words.js";
 
 const COUNTDOWN = 3;
 const LENGTHS = { 30: "30 seconds", 60: "1 minute", 120: "2 minutes", 300: "5 minutes" };
@@ -16,10 +16,10 @@ export function recordForm() {
   const [picker, stage, running, known] = [streamPicker(), new Stage(), h(".lessons"), h("datalist", { id: "tasks" })];
   stage.layers = { scanpath: true };
   const task = h("input", { required: true, maxlength: 200, list: "tasks", autocomplete: "off" });
-  const subject = last.subject || state.teach.recordings.at(-1)?.subject || "P1";
-  const person = h("input", { required: true, maxlength: 200, value: subject, title: "Give each person a name of their own, so that the test can hold people out" });
+  const person = h("input", { required: true, maxlength: 200, title: "Give each person a name of their own, so that the test can hold people out" });
   const length = h("select", {}, Object.entries(LENGTHS).map(([value, text]) => h("option", { value, selected: value === last.seconds }, text)));
   const button = h("button.primary.record");
+  const hint = h("p.muted.small", {}, "A simulated viewer only does one thing, so take each task from a different stream.");
   let [timer, left] = [null, 0];
 
   function cancel() {
@@ -55,6 +55,7 @@ export function recordForm() {
     { onsubmit },
     field("Task", task),
     field("Stream", picker.element),
+    hint,
     h(".fields", {}, field("Person", person), field("Length", length)),
     button,
     known,
@@ -62,16 +63,19 @@ export function recordForm() {
 
   function update(now) {
     picker.update();
-    const [stream, { lessons, recordings }] = [picker.stream(), state.teach];
+    const [stream, { lessons, recordings, training }] = [picker.stream(), state.teach];
     stage.update(stream, now);
+    const subject = last.subject || recordings.at(-1)?.subject || "P1";
+    if (person.defaultValue !== subject) person.defaultValue = subject; // until the user types
     const tasks = [...new Set(recordings.map(({ label }) => label))];
     render(known, tasks, () => tasks.map((value) => h("option", { value })));
     task.placeholder = tasks.length ? "Another task, such as searching" : "Such as reading";
     render(button, timer && left, () => (timer ? `Starting in ${left}… Click to cancel` : "Record"));
-    button.disabled = !timer && (!stream || isStale(stream, now) || Boolean(lessonOf(stream.name)));
+    button.disabled = !timer && (!stream || isStale(stream, now) || Boolean(training || lessonOf(stream.name)));
     render(running, lessons, () => lessons.map(underWay));
     const names = lessons.map((lesson) => lesson.stream);
     render(stops, names, () => names.map((name) => h("button", { onclick: () => act("stop", { name }) }, names.length > 1 ? `Stop ${name}` : "Stop now")));
+    show(hint, stream && isSimulated(stream.name));
     show(active, lessons.length);
   }
 
