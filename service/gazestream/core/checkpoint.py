@@ -96,6 +96,8 @@ def restore(data: bytes, engine: Engine, explain: bool = False) -> Stream:
     """The stream that was saved. Kernels check no bounds, so all doubt is an error here."""
     try:
         facts, state, words = _read(data)
+    except GazestreamError:
+        raise
     except (ValueError, TypeError, IndexError, struct.error, zlib.error):
         raise GazestreamError("the checkpoint is damaged") from None
     stream = engine.stream(facts.name, facts.fov, facts.setup, explain)

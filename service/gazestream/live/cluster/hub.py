@@ -1,6 +1,5 @@
 """The hub of a worker. It goes by when the log got the gaze, drops none, and knows a repeat."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -10,7 +9,7 @@ from gazestream.core.stream import Engine
 from gazestream.live.cluster.lease import Lease
 from gazestream.live.hub import IDLE, STALE, Hub
 from gazestream.live.mqtt import take_gaze
-from gazestream.live.viewer import Viewer
+from gazestream.live.viewer import SILENT, Viewer
 from gazestream.settings import Settings
 
 
@@ -23,6 +22,7 @@ class Turn:
     """For each, the place of its last message in the log."""
     acted: float = 0.0
     """When the latest gaze came that may have fired something."""
+    ticked: float = 0.0
 
 
 class WorkerHub(Hub):
@@ -41,7 +41,8 @@ class WorkerHub(Hub):
         self._epoch, self._clock = epoch, clock
         self._turn: Turn | None = None
         self._at, self._came, self._ticking = 0, 0.0, False
-        self._numbers, self._id = Counter[str](), ""
+        self._numbers: dict[str, int] = {}
+        self._id = ""
 
     def take(self, turn: Turn, at: int, came: float, name: str, kind: str, payload: bytes) -> None:
         self._turn, self._at, self._came, self._ticking = turn, at, came, False
@@ -58,13 +59,15 @@ class WorkerHub(Hub):
 
     def tick_turn(self, turn: Turn, read_to: float) -> None:
         """As `tick`, but a stream is silent only as far as its partition has been read."""
-        self.origin = self._clock() - perf_counter()
         self._turn, self._came, self._ticking, now = turn, read_to, True, read_to - self.origin
+        # Unwatched for a while, a backlog of late gaze would pass for a clock that has paused.
+        behind, turn.ticked = read_to - turn.ticked > SILENT, read_to
+        self._numbers.clear()
         for name, self._at in list(turn.streams.items()):
             if (viewer := self.viewers.get(name)) is None:
                 del turn.streams[name]
                 continue
-            self.watch(viewer, now, behind=False)
+            self.watch(viewer, now, behind)
             if now - viewer.seen > IDLE:
                 self.end(name, in_time=False)
 
@@ -80,14 +83,13 @@ class WorkerHub(Hub):
         return b'%b,"id":"%b"}' % (to_json(message)[:-1], self._id.encode())
 
     def say(self, message: Message) -> None:
-        turn, kind, came = self._turn, message.type, self._came
+        turn, came = self._turn, self._came
         assert turn
+        stem = f"{self._at}-{message.type}"
         if self._ticking:
-            number = f"clock-{message.t}"
-        else:
-            self._numbers[kind] += 1
-            number = str(self._numbers[kind])
-        self._id = f"{self._epoch}-{self._at}-{kind}-{number}"
+            stem += f"-clock-{message.t}"
+        number = self._numbers[stem] = self._numbers.get(stem, 0) + 1
+        self._id = f"{self._epoch}-{stem}-{number}"
         if isinstance(message, Event | Attention | Dwell):
             self._act(turn, message)
         elif self._ticking or came > max(turn.lease.since, self._clock() - STALE):
