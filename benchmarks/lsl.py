@@ -3,6 +3,7 @@
 The floor is a process with the same inlets that only hands on samples of one of them, as they come.
 """
 
+import asyncio
 import json
 import multiprocessing
 import os
@@ -17,9 +18,11 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Figure, show
+from gazestream.live.hub import Hub
+from gazestream.settings import Settings
 from tests.gaze import simulated
 from tests.lsl import new_session, outlet, pylsl
-from tests.parts import Process, free_port
+from tests.parts import Process, free_port, until
 
 RATE, SECONDS = 1000, 8
 CASES = [(1, 1), (50, 1), (50, 4)]
@@ -36,13 +39,45 @@ def pin(pid, core):
                 os.sched_setaffinity(thread.id, [sorted(os.sched_getaffinity(0))[core]])
 
 
-def trackers(streams, chunk, go, sent):
-    """Simulated gaze, as two eyes in Tobii's layout. A chunk's last stamp is when it is pushed."""
+def tobiis(streams):
+    """Outlets in Tobii's layout, and simulated gaze of two eyes for each."""
     labels = [f"{eye}_{part}" for eye in ("left", "right") for part in ("x", "y", "pupil")]
     cheap = {"form": "float32", "transport_flags": pylsl.transp_sync_blocking}  # needs no threads
     outlets = [outlet(f"s{i}", labels, rate=RATE, **cheap) for i in range(streams)]
     gaze = [simulated(SECONDS, seed=i, rate=RATE) for i in range(streams)]
-    values = [np.column_stack([g.x, g.y, g.x] * 2) for g in gaze]
+    return outlets, [np.column_stack([g.x, g.y, g.x] * 2) for g in gaze]
+
+
+async def rounds(streams):
+    """CPU milliseconds to take two samples of each stream to their messages, in both ways."""
+    from gazestream.live.lsl.feed import pull
+    from gazestream.live.lsl.source import Source
+
+    settings, (outlets, values) = Settings(), tobiis(streams)
+    (engine := settings.engine()).warm_up()
+    task = asyncio.create_task((source := Source(Hub(engine, settings))).run())
+    await until(lambda: len(source.feeds) == streams)
+    feeds, times = list(source.feeds.values()), ([], [])
+    for at in range(0, 2000, 2):
+        for one, rows in zip(outlets, values, strict=True):
+            one.push_chunk(rows[at : at + 2], 1 + at / RATE)
+        while any(feed.inlet.waiting() < 2 for feed in feeds):
+            time.sleep(0.001)
+        alone, start = at // 2 % 2, time.thread_time()
+        for group in [[feed] for feed in feeds] if alone else [feeds]:
+            pull(group)
+        times[alone].append((time.thread_time() - start) * 1000)
+    task.cancel()
+    return np.median(times, axis=1)
+
+
+def round_times(streams):
+    return asyncio.run(rounds(streams))
+
+
+def trackers(streams, chunk, go, sent):
+    """A chunk's last stamp is when it is pushed."""
+    outlets, values = tobiis(streams)
     for one in outlets:
         one.wait_for_consumers(60)
     go.wait()
@@ -118,14 +153,15 @@ def check_all_came(streams):
             whole.add(report["stream"])
 
 
-def apart(*arguments):
+def apart(work, *arguments):
     """Measure from a fresh process, which joins the LSL session that is now set."""
     with ProcessPoolExecutor(1, SPAWN) as pool:
-        return pool.submit(measure, *arguments).result()
+        return pool.submit(work, *arguments).result()
 
 
 def run(data, cases=CASES):
-    figures = []
+    together, alone = apart(round_times, 50)
+    figures = [Figure("LSL, CPU for a round of 50 streams", together, "ms", "one by one", alone)]
     for streams, chunk in cases:
         new_session()
         options = "--lsl", "--web", "off", "--listen", f"127.0.0.1:{free_port()}"
@@ -133,10 +169,10 @@ def run(data, cases=CASES):
             tempfile.TemporaryDirectory() as folder,
             Process(Path(folder), "serve", *options) as it,
         ):
-            ours = apart(it.process.pid, streams, chunk, True)
+            ours = apart(measure, it.process.pid, streams, chunk, True)
         new_session()
         with running(floor, streams) as pid:
-            least = apart(pid, streams, chunk, False)
+            least = apart(measure, pid, streams, chunk, False)
         work = f"LSL, {streams} × {RATE:,} Hz in chunks of {chunk}"
         for (name, unit), value, peer in zip(MEASURES.items(), ours, least, strict=True):
             figures.append(Figure(f"{work}: {name}", value, unit, "bare inlets", peer))
