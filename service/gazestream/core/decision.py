@@ -37,7 +37,7 @@ class Calibration(Frozen):
         default=((0.5, 0.5, 1),) * AGES, min_length=AGES, max_length=AGES
     )
     """Weights of the pooled evidence, the present window's score and the class's prior."""
-    sure: float = Field(default=0.7, ge=0, le=1)
+    sure: float = Field(default=0.73, ge=0, le=1)
     """The confidence that a label needs."""
     warm_up: float = Field(default=4.0, ge=0, le=600)
     unnatural: float = 1e9

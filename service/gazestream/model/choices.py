@@ -6,27 +6,38 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gazestream.core.jit import Array
+from gazestream.model.corpus import Corpus
 from gazestream.model.signatures import Signatures
 
-MARGIN = 0.01
-"""A change must gain this much accuracy, or it is more likely luck."""
+GLANCE_C = 0.03
+"""A window holds few glances, so their weights need a firmer hand."""
 
 
 @dataclass(frozen=True)
 class Choice:
     position: bool
     """Whether words of absolute position are used."""
-    weighting: str = "contrast"
-    c: float = 0.7
+    weighting: str
+    c: float
     """The SVM's C, for windows that do not overlap."""
 
 
-def choose(start: Choice, keys: list[str], accuracy: Callable[[Choice], float]) -> Choice:
-    """Try the other values of each key in turn, and keep what is clearly better."""
-    best, top = start, accuracy(start)
+def choose(
+    corpus: Corpus, position: bool | None, c: float | None, accuracy: Callable[[Choice], float]
+) -> Choice:
+    """From the usual choice, try the other values of what is open, and keep a clear gain."""
+    seconds, best = corpus.seconds.sum(), Choice(False, "contrast", c or GLANCE_C)
+    keys = ["weighting"] + ["c"] * (c is None)
+    if corpus.setup != "zones":
+        usual = round(float(np.clip(140 / np.sqrt(seconds), 0.5, 8)), 2)  # 0.7 for 11 hours
+        on_screen = corpus.setup != "head-mounted"
+        best = Choice(on_screen if position is None else position, "contrast", c or usual)
+        keys = ["position"] * (position is None) + keys
+    luck = max(0.01, 2 * corpus.window / seconds)  # two windows
+    top = accuracy(best)
     for key in keys:
         for other in _others(best, key):
-            if (score := accuracy(other)) > top + MARGIN:
+            if (score := accuracy(other)) > top + luck:
                 best, top = other, score
                 break
     return best

@@ -21,8 +21,6 @@ from gazestream.recordings import Recording
 ROWS = 14_000
 SEARCH_ROWS = 4_000
 FOLDS = 3
-GLANCE_C = 0.03
-"""A window holds few glances, so their weights need a firmer hand."""
 
 Progress = Callable[[float], None]
 """Takes the share of the work that is done."""
@@ -40,11 +38,8 @@ def train(
     """A model for decisions from `window` seconds of gaze. What is None is chosen from the data."""
     corpus = Corpus.of(recordings, window, rules)
     split = best_split(corpus.recordings, FOLDS)
-    inner, folds, fits = (
-        replace(corpus, recordings=split.recordings),
-        np.array(split.folds),
-        count(1),
-    )
+    inner = replace(corpus, recordings=split.recordings)
+    folds, fits = np.array(split.folds), count(1)
 
     def held_out(choice: Choice, found: Signatures, scores: Array) -> Iterator[Fit]:
         """Fit without each fold in turn, and put that fold's scores in place."""
@@ -64,13 +59,7 @@ def train(
             pass
         return window_accuracy(found, scores, inner.labels[found.recording], corpus.window)
 
-    if corpus.setup == "zones":
-        position = False
-    keys = ["position"] * (position is None) + ["weighting"] + ["c"] * (c is None)
-    start = Choice(corpus.setup != "head-mounted" if position is None else position)
-    if corpus.setup == "zones":
-        start = replace(start, c=GLANCE_C)
-    choice = choose(replace(start, c=c or start.c), keys, accuracy)
+    choice = choose(corpus, position, c, accuracy)
     thinned.cache_clear()
 
     found = inner.signatures(choice.position, ROWS, inner.span)

@@ -1,0 +1,144 @@
+"""Accuracy, calibration and abstention on people held out, beside the baselines. Takes minutes."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.baselines import baselines
+from benchmarks.harness import Figure, main
+from gazestream import Engine, Fov, Model, Samples, load_model, read_dataset, read_recordings, train
+from gazestream.core.dictionary import BEAT_MARK
+from gazestream.model import metrics
+from gazestream.model.corpus import labelled
+from gazestream.model.protocols import Trials, cold, switches
+from gazestream.model.splits import split
+from gazestream.model.windows import cut, steady
+
+
+def trained(sets):
+    return list(map(Engine, Parallel(2)(delayed(train)(recordings) for recordings in sets)))
+
+
+def resampled(recording, rate, rng):
+    """As a faster tracker with 0.1° of noise would give it. Holes stay holes."""
+    seen = recording.samples[~np.isnan(recording.samples.x)]
+    t = np.arange(seen.t[0], seen.t[-1], 1 / rate)
+    t = t[np.diff(seen.t)[np.searchsorted(seen.t, t, "right") - 1] <= 0.1]
+    noise = rng.normal(0, 0.1, (2, len(t))) / np.array(recording.fov)[:, None]
+    x, y = np.array([np.interp(t, seen.t, seen.x), np.interp(t, seen.t, seen.y)]) + noise
+    return replace(recording, samples=Samples(t, x, y))
+
+
+def described(work, trials):
+    answered = trials[trials.reason == 0]
+    return [
+        Figure(f"{work}: accuracy", metrics.accuracy(trials), ""),
+        Figure(f"{work}: half of its 95% interval", np.ptp(metrics.interval(trials)) / 2, ""),
+        Figure(f"{work}: calibration error", metrics.calibration_error(trials), ""),
+        Figure(f"{work}: answered", len(answered) / len(trials), ""),
+        Figure(f"{work}: answers right", metrics.accuracy(answered), ""),
+    ]
+
+
+def people_held_out(name, recordings):
+    folds = split(recordings, 6, "people")
+    tests = list(zip(trained(own for own, _ in folds), (test for _, test in folds), strict=True))
+    figures = []
+    for length in (30, 10):
+        trials, work = (
+            Trials.join(cold(*pair, length) for pair in tests),
+            f"{name}, cold {length} s",
+        )
+        figures += described(work, trials)
+        for peer, score in baselines(folds, length).items():
+            figures.append(Figure(f"{work}: accuracy", metrics.accuracy(trials), "", peer, score))
+    live, work = Trials.join(switches(*pair) for pair in tests), f"{name}, switching"
+    figures += described(work, live)
+    figures += [
+        Figure(f"{work}: label changes", metrics.changes_a_minute(live, True), "a minute"),
+        Figure(
+            f"{work}: most probable class changes",
+            metrics.changes_a_minute(live, False),
+            "a minute",
+        ),
+        Figure(f"{work}: median delay", metrics.median_delay(live), "s"),
+    ]
+    for rate in (60, 120, 500):
+        rng = np.random.default_rng(rate)
+        trials = Trials.join(
+            cold(engine, [resampled(r, rate, rng)], 30) for engine, test in tests for r in test
+        )
+        figures.append(Figure(f"{name}, cold 30 s at {rate} Hz", metrics.accuracy(trials), ""))
+    return figures
+
+
+def unseen_material(data, recordings):
+    """Each of the three sets of material is held out, and a third of the people with it."""
+    with (data / "sedentary" / "manifest.csv").open() as file:
+        material = ["ABC".index(row["stimuli"]) for row in csv.DictReader(file)]
+    rows = list(zip(recordings, material, split(recordings, 3, "people").folds, strict=True))
+    pairs = [(kind, fold) for kind in range(3) for fold in range(3)]
+    engines = trained([r for r, m, k in rows if m != kind and k != fold] for kind, fold in pairs)
+    tests = ([r for r, m, k in rows if (m, k) == pair] for pair in pairs)
+    trials = Trials.join(cold(e, test, 30) for e, test in zip(engines, tests, strict=True) if test)
+    return [Figure("sedentary, cold 30 s, new material too", metrics.accuracy(trials), "")]
+
+
+def taught(recordings):
+    """A minute of each task from one person, tried on the rest of their recordings."""
+    people = [
+        [r for r in recordings if r.subject == s] for s in sorted({r.subject for r in recordings})
+    ]
+
+    def part(own, start, end):
+        return [replace(r, samples=cut(r.samples, start, end)) for r in own]
+
+    engines = trained(part(own, 0, 60) for own in people)
+    trials = Trials.join(
+        cold(e, part(own, 60, np.inf), 30) for e, own in zip(engines, people, strict=True)
+    )
+    return described("desktop, taught for a minute", trials)
+
+
+def word_counts(engine, samples):
+    stream = engine.stream(fov=Fov(31.7, 25.2))
+    stream.push(samples)
+    return np.bincount(stream.ring[: stream.dictionary["head"]], minlength=BEAT_MARK + 1)[:-1]
+
+
+def words_at_other_rates(data):
+    """How alike the counts of words are: one viewing at 500 and 30 Hz, and two viewings."""
+    engine = Engine(Model.untrained(load_model().card.encoding.model_copy(update={"span": 60})))
+    files = sorted((data / "lund").glob("*_*.csv"))
+    every = [steady(read_recordings(path)[0]).samples for path in files]
+    fast = [samples for samples in every if np.median(np.diff(samples.t)) < 0.003]
+    thin = [s[np.searchsorted(s.t, np.arange(s.t[0], s.t[-1], 1 / 30))] for s in fast]
+    a, b = (np.array([word_counts(engine, s) for s in group], float) for group in (fast, thin))
+    cosine = a @ b.T / np.outer(*(np.linalg.norm(c, axis=1) for c in (a, b)))
+    shared = np.minimum(a[:, None], b).sum(axis=2) / a.sum(axis=1)[:, None]
+    same = np.eye(len(a), dtype=bool)
+    return [
+        Figure(
+            f"lund at 500 and 30 Hz: {name}", m[same].mean(), "", "other viewings", m[~same].mean()
+        )
+        for name, m in (("cosine of word counts", cosine), ("share of words in common", shared))
+    ]
+
+
+def run(data):
+    sedentary, desktop = (labelled(read_dataset(data / name)) for name in ("sedentary", "desktop"))
+    foreign = cold(Engine(load_model("screen")), desktop, 30)
+    return [
+        *people_held_out("sedentary", sedentary),
+        *unseen_material(data, sedentary),
+        *people_held_out("desktop", desktop),
+        *taught(desktop),
+        *words_at_other_rates(data),
+        *described("desktop through the screen model, undeclared", foreign),
+    ]
+
+
+if __name__ == "__main__":
+    main(run)
