@@ -125,7 +125,6 @@ def test_the_alerts_of_a_silent_stream_are_not_repeated_by_the_next_worker(engin
 
 def test_no_message_is_dropped_however_far_behind(engine):
     desk = Desk(engine)
-    desk.hub._share.seconds = -1
     desk.read(range(1, 100), now=200)
     assert desk.hub.viewers["car"].stream.health().samples == 495
 

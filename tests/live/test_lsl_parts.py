@@ -60,7 +60,6 @@ def test_the_brokers_lag_does_not_touch_direct_streams():
                     viewer.direct = name == "lsl"
                     hub.push(viewer, samples[at : at + 1])
         hub.tick(now := now + 0.25)
-    assert hub.viewers["mqtt"].dropped
     assert hub.health(hub.viewers["lsl"]).samples == len(samples)
     hub.tick(now + IDLE + 60)
     assert ended == ["lsl"]

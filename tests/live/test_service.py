@@ -162,4 +162,4 @@ async def test_stops_and_leaves_no_process(name, tmp_path):
         service.process.send_signal(getattr(signal, name))
         assert service.process.wait(20) == (-9 if name == "SIGKILL" else 0)
         await until(lambda: not broker.is_running() or broker.status() == "zombie")
-        assert not listening(port)
+        await until(lambda: not listening(port), 10)

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import math
+import secrets
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import lru_cache
+from io import BytesIO
 from time import perf_counter
 from typing import Any
 
@@ -15,6 +17,8 @@ import aiomqtt
 from paho.mqtt import client as paho
 
 from gazestream.errors import GazestreamError
+from gazestream.live.packets import Packets
+from gazestream.live.tls import tls_context, tls_refusal
 from gazestream.settings import Broker, Settings
 
 log = logging.getLogger(__name__)
@@ -23,6 +27,7 @@ PROBE_EVERY = 0.25
 TIMEOUT = 10.0
 """A broker that does not answer for this long is taken to be gone."""
 MAX_BACKOFF = 2.0
+_HUNG_UP = "it hung up"
 
 Handler = Callable[[str, Any], None]
 """Takes the topic and the payload's bytes."""
@@ -51,7 +56,11 @@ class Connection:
         self.on_connect: list[Callable[[], None]] = []
         self.ready = asyncio.Event()
         self._credentials, self._status = settings.credentials(), status
-        self._tls = tls_context(settings) if self.broker.scheme == "mqtts" else None
+        self._tls = tls_context(settings, self.broker)
+        # With one name, the broker ends a dead connection, and sends its will, before the new one.
+        self._name = f"gazestream{secrets.token_hex(6)}"
+        self.read_at = 0.0
+        """When the message that is being handled was read from the socket."""
         self._handlers: list[tuple[str, Handler, bool]] = []
         self._route = lru_cache(8192)(self._find_handlers)
         self._client: aiomqtt.Client | None = None
@@ -106,6 +115,7 @@ class Connection:
         """One connection, with its subscriptions."""
         client = aiomqtt.Client(
             *self.broker.address,
+            identifier=self._name,
             username=self._credentials[0],
             password=self._credentials[1],
             will=self._will,
@@ -116,11 +126,17 @@ class Connection:
         )
         # aiomqtt's queue and its receipts for QoS 0 cost more than the engine does.
         inner = client._client
-        inner.on_message, inner.on_publish = self._dispatch, None
+        inner.on_message = lambda _, __, m: self._dispatch(
+            m.topic.encode(), bytes(m.payload), m.retain
+        )
+        inner.on_publish = None
+        packets = self._read_in_bulk(client)
         inner.disable_logger()
+        opened = False
         try:
             async with client:
                 try:
+                    opened = True
                     await self._open(client, inner)
                     yield client
                 finally:
@@ -132,9 +148,34 @@ class Connection:
         except aiomqtt.MqttError as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from None
-            raise _explained(self.broker, error) from None
+            raise _explained(self.broker, error, packets.ended, opened) from None
         finally:
             inner._sock_close()  # aiomqtt leaves it open after a timeout
+
+    def _read_in_bulk(self, client: aiomqtt.Client) -> Packets:
+        """Take the messages off the socket ourselves, and leave paho the other packets."""
+        inner: Any = client._client
+        packets, read_one = Packets(self._dispatch), inner.loop_read
+
+        def read() -> None:
+            if (line := inner.socket()) is None:
+                return
+            self.read_at = perf_counter()
+            others = packets.read(line)
+            if others or packets.ended:
+                inner._sock_recv = (source := BytesIO(others)).read
+                while source.tell() < len(others) and not read_one():
+                    pass
+                if packets.ended:
+                    read_one()  # it reads nothing, which is how paho learns of the end
+
+        def closed(*details: Any) -> None:
+            if not client._connected.done():  # aiomqtt would wait for its timeout
+                client._connected.set_exception(aiomqtt.MqttError(_HUNG_UP))
+            client._on_disconnect(*details)
+
+        inner.loop_read, inner.on_disconnect = read, closed
+        return packets
 
     async def _open(self, client: aiomqtt.Client, inner: paho.Client) -> None:
         self._client, self._paho, self._asked, self._round_trip = client, inner, math.inf, 0.0
@@ -163,39 +204,44 @@ class Connection:
             await asyncio.sleep(PROBE_EVERY)
             await self.flush()
 
-    def _find_handlers(self, topic: str, retained: bool) -> list[Handler]:
-        return [
+    def _find_handlers(self, raw: bytes, retained: int) -> tuple[str, list[Handler]]:
+        topic = raw.decode(errors="replace")
+        return topic, [
             handler
             for topics, handler, wants_retained in self._handlers
             if paho.topic_matches_sub(topics, topic) and (wants_retained or not retained)
         ]
 
-    def _dispatch(self, client: paho.Client, userdata: Any, message: paho.MQTTMessage) -> None:
+    def _dispatch(self, raw: bytes, payload: bytes, retained: int) -> None:
         try:
-            topic = message.topic
-            for handler in self._route(topic, message.retain):
-                handler(topic, message.payload)
+            route = self._route if len(raw) < 1024 else self._find_handlers
+            topic, handlers = route(raw, retained)
+            for handler in handlers:
+                handler(topic, payload)
         except Exception:  # it would end the connection, for every stream
             log.exception("a message could not be handled")
 
 
-def tls_context(settings: Settings) -> ssl.SSLContext:
-    files = [settings.ca_file]
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.cert_file:
-            files = [settings.cert_file, settings.key_file]
-            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
-    except OSError as error:
-        names = " with ".join(str(file) for file in files if file)
-        raise GazestreamError(f"{names}: cannot be used for TLS: {error.strerror}") from None
-    return context
-
-
-def _explained(broker: Broker, error: aiomqtt.MqttError) -> GazestreamError:
-    cause = error.__context__
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return Refused(f"the certificate of {broker} is not trusted: {cause.verify_message}")
-    if isinstance(error, aiomqtt.exceptions.MqttConnectError) and error.rc in (134, 135):
-        return Refused(f"{broker} refused the user name and password, or the lack of them")
-    return GazestreamError(f"no connection to {broker}: {error}")
+def _explained(
+    broker: Broker, error: aiomqtt.MqttError, ended: OSError | None, opened: bool
+) -> GazestreamError:
+    cause, text = ended or error.__context__, str(error)
+    if isinstance(error, aiomqtt.exceptions.MqttConnectError):
+        if error.rc in (134, 135):
+            return Refused(f"{broker} refused the user name and password, or the lack of them")
+    elif refusal := tls_refusal(broker, cause):
+        return Refused(refusal)
+    elif "timed out" in text:
+        text = "it does not answer"
+    elif opened:
+        text = _HUNG_UP
+    elif text == _HUNG_UP or isinstance(cause, ssl.SSLError | ConnectionResetError):
+        hints = {
+            "mqtt": "if that port is for TLS, use mqtts://",
+            "mqtts": "if that port has no TLS, use mqtt://, and if it wants a client certificate, "
+            "set cert_file and key_file",
+        }
+        text = f"{_HUNG_UP}; {hints[broker.scheme]}"
+    elif isinstance(cause, OSError):
+        text = cause.strerror or text
+    return GazestreamError(f"no connection to {broker}: {text}")

@@ -10,7 +10,7 @@ from gazestream.core.messages import Attention, Dwell, Error, Event, Fixation, H
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError
-from gazestream.live.limits import BEHIND, Allowance, Share
+from gazestream.live.limits import BEHIND, Allowance
 from gazestream.live.viewer import SILENT, Viewer
 from gazestream.settings import Settings
 
@@ -44,22 +44,30 @@ class Hub:
         self.received = 0
         self.counts = Counter[str]()
         """Messages that were `dropped` under load, `refused`, or too `stale` to act on."""
-        self._share = Share()
+        self.waited = 0.0
+        """The most seconds that any stream's gaze now spends in the backlog."""
         self._errors, self._log_lines = Allowance(500, 100), Allowance(50, 2)
         self._cut_off = 0.0
 
     def admit(self, name: str) -> Viewer | None:
-        """The viewer that a message is for, or None if it is to be dropped unread."""
-        now, viewer = perf_counter(), self.viewers.get(name)
-        self.received += 1
-        if viewer is None and (viewer := self._welcome(name, now)) is None:
-            return None
-        viewer.seen = now
-        if viewer.used > self._share.seconds and not viewer.direct:
-            viewer.dropped += 1
-            self.counts["dropped"] += 1
-            return None
+        """The viewer that a message is for, or None if it is refused unread."""
+        now = perf_counter()
+        if viewer := self.viewers.get(name) or self.welcome(name, now):
+            self.received += 1
+            viewer.seen = now
         return viewer
+
+    def drop(self, name: str, count: int) -> None:
+        """Count messages that there was no time for, and say so when it begins."""
+        self.received += count
+        self.counts["dropped"] += count
+        if count and (viewer := self.viewers.get(name)):
+            now = perf_counter()
+            if now - viewer.dropped_at > HEALTH_EVERY and self._errors.take(now):
+                cause = "sends more than there is time for; some is dropped, and counted in health"
+                self._log(logging.WARNING, name, cause)
+                self.say(Error(name, None, f"this stream {cause}"))
+            viewer.dropped, viewer.dropped_at = viewer.dropped + count, now
 
     def push(self, viewer: Viewer, samples: Samples) -> None:
         """Run an admitted message's samples through the engine, and tell the listeners."""
@@ -77,7 +85,6 @@ class Hub:
             return
         for message in messages:
             self._pass_on(viewer, message)
-        viewer.used += perf_counter() - viewer.seen
 
     def describe(self, viewer: Viewer, fov: Fov | None, setup: Setup | None) -> None:
         """Take what a source says of itself."""
@@ -90,7 +97,6 @@ class Hub:
 
     def refuse(self, viewer: Viewer, cause: str) -> None:
         self._pass_on(viewer, Error(viewer.name, None, cause))
-        viewer.used += perf_counter() - viewer.seen
 
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation is still news."""
@@ -126,17 +132,18 @@ class Hub:
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
         lag, viewers = self.lag(), list(self.viewers.values())
-        self._share.adjust(now, lag, (viewer.used for viewer in viewers if not viewer.direct))
+        self.waited = max((viewer.waited for viewer in viewers), default=0.0)
         if lag > IDLE:
             self._cut_off = now
         for viewer in viewers:
-            viewer.used = 0.0
-            self.watch(viewer, now, lag > BEHIND and not viewer.direct)
+            self.watch(viewer, now, max(lag, viewer.waited) > BEHIND and not viewer.direct)
             if now - max(viewer.seen, 0 if viewer.direct else self._cut_off) > IDLE:
                 self.end(viewer.name, in_time=False)
         if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
-            silent = [v for v in self.viewers.values() if now - v.seen > SILENT or not v.stream]
-            for viewer in sorted(silent, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
+            idle = [
+                v for v in self.viewers.values() if now - v.seen > max(SILENT, v.seen - v.since)
+            ]
+            for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
 
     def watch(self, viewer: Viewer, now: float, behind: bool) -> None:
@@ -144,10 +151,12 @@ class Hub:
         viewer.follow_clock(now, behind)
         for message in viewer.silence(now):
             self.say(message)
-        if viewer.seen - viewer.reported >= HEALTH_EVERY:
+        untold = viewer.dropped_at > viewer.reported and now - viewer.reported >= 1
+        if untold or viewer.seen - viewer.reported >= HEALTH_EVERY:
             self._report(viewer)
 
-    def _welcome(self, name: str, now: float) -> Viewer | None:
+    def welcome(self, name: str, now: float) -> Viewer | None:
+        """A viewer for a new name, unless the name is bad or there is no room."""
         if not 0 < len(name) <= MAX_NAME or not name.isprintable():
             cause = f"a stream's name must be 1 to {MAX_NAME} printable characters"
             name = "".join(filter(str.isprintable, name[:MAX_NAME])) or "_"
@@ -201,7 +210,8 @@ class Hub:
         return health
 
     def _report(self, viewer: Viewer, news: str = "") -> None:
-        first, viewer.reported = viewer.reported == viewer.since, viewer.seen
+        first = viewer.reported == viewer.since
+        viewer.reported = max(viewer.seen, viewer.dropped_at)
         if health := self.health(viewer):
             self.say(health)
             if news or first:

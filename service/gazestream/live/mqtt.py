@@ -1,28 +1,40 @@
 """The topics: gaze in from MQTT to the hub, and the hub's messages out."""
 
 from collections.abc import Callable
+from time import perf_counter
+from typing import Any
 
-from gazestream.core.messages import Event, Message, to_json
-from gazestream.core.samples import Fov
+from gazestream.core.messages import Attention, Event, Message, to_json
+from gazestream.core.samples import Fov, Samples
 from gazestream.errors import GazestreamError
+from gazestream.live.backlog import SLICE, Backlog
 from gazestream.live.connection import Connection
-from gazestream.live.hub import Hub
+from gazestream.live.hub import STALE, Hub
 from gazestream.live.payloads import read_binary, read_info, read_json
+from gazestream.live.viewer import Viewer
 
 MAX_COMMAND_LAG = 1.5
 """Seconds. A command handed to a broker that is slower than this might fire late."""
+PART = 1024
+"""The samples of one turn. A frame of 1 MiB may hold half an hour of gaze."""
 
 
-def take_gaze(hub: Hub, name: str, kind: str, payload: bytes) -> None:
-    """Take a message from the topic `<prefix>/<name>/<kind>`."""
+def take_gaze(
+    hub: Hub,
+    name: str,
+    kind: str,
+    payload: bytes,
+    push: Callable[[Viewer, Samples], None] | None = None,
+) -> None:
+    """Take a message from the topic `<prefix>/<name>/<kind>`. `push` stands in for the hub's."""
     if kind == "gaze/end":
         hub.end(name)
     elif viewer := hub.admit(name):
         try:
             if kind == "gaze/binary":
-                hub.push(viewer, read_binary(payload))
+                (push or hub.push)(viewer, read_binary(payload))
             elif kind == "gaze":
-                hub.push(viewer, read_json(payload))
+                (push or hub.push)(viewer, read_json(payload))
             elif kind == "gaze/info":
                 info = read_info(payload)
                 fov = info.get("fov")
@@ -33,16 +45,35 @@ def take_gaze(hub: Hub, name: str, kind: str, payload: bytes) -> None:
             hub.refuse(viewer, str(error))
 
 
-def receive_gaze(hub: Hub, connection: Connection) -> None:
+def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Backlog:
     prefix = hub.settings.prefix
     start = len(prefix) + 1
 
+    def push(viewer: Viewer, samples: Samples) -> None:
+        if len(samples.t) > PART:
+            parts = [samples[at : at + PART] for at in range(PART, len(samples), PART)]
+            backlog.put_back(viewer.name, parts, viewer.seen - viewer.waited)
+            samples = samples[:PART]
+        hub.push(viewer, samples)
+
+    def take(name: str, kind: str, payload: Any) -> None:
+        if not isinstance(payload, Samples):
+            take_gaze(hub, name, kind, payload, push)
+        elif viewer := hub.viewers.get(name):
+            viewer.seen = perf_counter()
+            hub.push(viewer, payload)
+
     def handle(topic: str, payload: bytes) -> None:
         name, _, kind = topic[start:].partition("/")
-        take_gaze(hub, name, kind, payload)
+        if backlog.queues or perf_counter() - connection.read_at > SLICE:
+            backlog.add(name, kind, payload, connection.read_at)
+        else:
+            take_gaze(hub, name, kind, payload, push)
 
+    backlog = Backlog(hub, take, patient)
     connection.subscribe(f"{prefix}/+/gaze/#", handle)
     hub.lag = connection.lag
+    return backlog
 
 
 def publish_messages(
@@ -57,6 +88,9 @@ def publish_messages(
                 return
             if command := hub.engine.rules.command(message.name):
                 connection.publish(*command)
+        elif isinstance(message, Attention) and message.alerts and connection.oldest() > STALE:
+            hub.counts["stale"] += 1
+            return
         connection.publish(f"{prefix}/{message.stream}/{message.type}", encode(message))
 
     hub.listeners.append(publish)

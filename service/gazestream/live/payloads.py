@@ -117,7 +117,7 @@ def write_frame(samples: Samples) -> tuple[str, bytes]:
 
 def _sized(payload: bytes) -> bytes:
     if len(payload) > MAX_BYTES:
-        raise GazestreamError(f"the message has {len(payload):,} bytes; the limit is 1 MiB")
+        raise GazestreamError("the message is too large; the limit is 1 MiB")
     return payload
 
 

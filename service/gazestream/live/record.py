@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Collection
 
 from gazestream.core.samples import Samples
@@ -42,8 +43,8 @@ async def record_streams(
     hub.leavers.append(recorder.leave)
     parts = [hub.run, recorder.run]
     if mqtt:
-        receive_gaze(hub, connection := Connection(settings))
-        hub.lag = lambda: 0.0  # late gaze is as good as any here, so shed none
+        # Late gaze is as good as any here.
+        backlog = receive_gaze(hub, connection := Connection(settings), patient=True)
         parts.append(connection.run)
     if settings.lsl:
         from gazestream.live.lsl.source import Source
@@ -60,6 +61,8 @@ async def record_streams(
             for task in tasks:
                 task.cancel()
     finally:
+        if mqtt:
+            backlog.work(math.inf)
         for name in list(hub.viewers):
             hub.end(name)
         await recorder.close()

@@ -1,5 +1,6 @@
 """A live stream beside the wall clock: how late its gaze is, and what its silence means."""
 
+import math
 from collections import deque
 from functools import cached_property
 
@@ -27,8 +28,9 @@ class Viewer:
         """Its first message, its last, its last with samples, and its last report of health."""
         self.direct = False
         """Its gaze does not pass the broker, so the hub's `lag` says nothing about it."""
-        self.used = 0.0
-        self.dropped = 0
+        self.waited = 0.0
+        """Seconds that its present message spent in the backlog."""
+        self.dropped, self.dropped_at = 0, -math.inf
         self.t = self.offset = 0.0
         """A recent time on the stream's clock, and the wall clock less that clock."""
         self._mark = now, 0.0
@@ -50,7 +52,12 @@ class Viewer:
 
     def age(self, t: float) -> float:
         """How much later than is usual for this stream its gaze of time `t` came."""
-        return self.heard - self.offset - t
+        return max(self.heard - self.offset - t, self.waited)
+
+    @property
+    def ahead(self) -> bool:
+        """Whether its gaze has come faster than real time."""
+        return self.stream is None or self.stream.t + self.offset > self.heard
 
     def follow_clock(self, now: float, behind: bool) -> None:
         """Follow a clock that drifts or has paused. Call it several times a second."""

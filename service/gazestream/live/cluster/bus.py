@@ -16,7 +16,8 @@ import nats.errors
 from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
-from gazestream.live.connection import Refused, tls_context
+from gazestream.live.connection import Refused
+from gazestream.live.tls import tls_context
 from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Bus(Client):
                 str(self.broker),
                 user=user,
                 password=password,
-                tls=tls_context(settings) if secure else None,
+                tls=tls_context(settings, self.broker) if secure else None,
                 allow_reconnect=False,
                 max_reconnect_attempts=1,
                 reconnect_time_wait=0,

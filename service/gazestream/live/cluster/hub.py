@@ -53,7 +53,7 @@ class WorkerHub(Hub):
     def admit(self, name: str) -> Viewer | None:
         now = self._came - self.origin
         self.received += 1
-        if viewer := self.viewers.get(name) or self._welcome(name, now):
+        if viewer := self.viewers.get(name) or self.welcome(name, now):
             viewer.seen = now
         return viewer
 

@@ -1,5 +1,6 @@
 """`/metrics`. Everything is read when Prometheus asks, so no message pays for it."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -54,6 +55,7 @@ class Metrics(Collector):
         yield Total("gazestream_messages_received", "Messages of gaze", load.received)
         yield _by(Total, "messages_published", "Messages of results", "type", published)
         yield _by(Total, "messages_lost", "Messages that were not acted on", "cause", lost)
+        yield Gauge("gazestream_tasks", "Tasks of the event loop", len(asyncio.all_tasks()))
         yield Gauge("gazestream_web_clients", "Open WebSockets", len(clients.open))
         yield Total("gazestream_web_clients_dropped", "For stalling", clients.counts["dropped"])
         yield from self._streams()

@@ -88,4 +88,4 @@ class HubSource:
         return found | {"words": words, "about": best}
 
     def load(self) -> Load:
-        return Load(self._hub.received, self._hub.counts, self._hub.lag())
+        return Load(self._hub.received, self._hub.counts, self._hub.lag() + self._hub.waited)
