@@ -60,12 +60,18 @@ def packets(data, streams, seconds, form, size):
     ]
 
 
+def publisher(port):
+    """A socket that is ready for packets."""
+    line = socket.create_connection(("127.0.0.1", port))
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    line.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")  # CONNECT
+    line.recv(4)
+    return line
+
+
 def send(port, load, seconds):
     """Send packets evenly over the time, a millisecond's worth at a go."""
-    with socket.create_connection(("127.0.0.1", port)) as line:
-        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        line.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")  # CONNECT
-        line.recv(4)
+    with publisher(port) as line:
         start, sent = time.perf_counter(), 0
         while sent < len(load):
             due = int((time.perf_counter() - start) / seconds * len(load))
