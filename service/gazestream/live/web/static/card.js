@@ -2,7 +2,7 @@
 
 import { drawLabels, held, runs } from "./bands.js";
 import { Canvas } from "./canvas.js";
-import { classColour } from "./colours.js";
+import { classColour, paint } from "./colours.js";
 import { h, meter, render, setText, show } from "./dom.js";
 import { drawScanpath } from "./scanpath.js";
 import { isStale, ranked } from "./store.js";
@@ -35,6 +35,8 @@ export function card(stream) {
     if (height > 3 * rem) {
       const place = (x, y) => [x * width, y * (height - strip)];
       drawScanpath(context, stream.fixations.slice(-14), place, width / 20);
+      Object.assign(context, { font: canvas.font(0.85), fillStyle: paint("muted"), textAlign: "center" });
+      if (!stream.fixations.length) context.fillText("No fixations to show", width / 2, height / 2);
     }
     const from = now - STRIP_MS;
     const labels = runs(held(stream.predictions, from, now), ({ label }) => label);

@@ -100,7 +100,7 @@ export class Timeline {
     // The axis starts short, so that a stream that was just opened is not a sliver.
     const age = now - (stream.predictions[0]?.at ?? now);
     const span = Math.min(Math.max(age, 20_000), SPAN_MS);
-    const step = [5000, 10_000, 30_000].find((ms) => (ms / span) * (right - left) > 4 * rem) ?? 60_000;
+    const step = [5000, 10_000, 20_000, 30_000].find((ms) => (ms / span) * (right - left) > 4 * rem) ?? 60_000;
     const from = now - span;
     const xOf = (at) => left + ((at - from) / span) * (right - left);
     const scene = { stream, from, now, xOf, spans: held(stream.predictions, from, now) };
