@@ -1,6 +1,5 @@
 """Nothing lost, and nothing fired twice or late, while real workers and servers come and go."""
 
-import asyncio
 import json
 import signal
 import sys
@@ -9,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from gazestream.live.hub import STALE
-from tests.cluster.parts import Cluster, Fleet, Servers, held, shared
+from tests.cluster.parts import Cluster, Fleet, Servers, shared
 from tests.gaze import simulated, write
 from tests.parts import gazestream, until
 

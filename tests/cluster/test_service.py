@@ -14,7 +14,7 @@ from playwright.async_api import expect
 
 from gazestream import Engine, GazestreamError, load_model
 from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.layout import read_layout
+from gazestream.live.cluster.layout import prepare, read_layout
 from gazestream.live.cluster.lease import PIECE, Lease, Lost
 from gazestream.live.cluster.service import joined, work
 from gazestream.settings import load_settings
@@ -97,19 +97,18 @@ async def test_gaze_and_checkpoints_expire(server, tmp_path):
 
 async def test_prepare_again_changes_settings_and_remove_stops_the_workers(server, tmp_path):
     cluster = Cluster(server, tmp_path, "--partitions", 2)
-    refusal = cluster.run("prepare", *cluster.addresses, check=False).stderr
-    assert "the cluster has 2; to change that" in refusal
     assert "2 of 2 partitions have no worker" in cluster.run("status", check=False).stderr
     async with joined(load_settings(cluster.config)) as (bus, layout, roster):
-        with pytest.raises(GazestreamError, match="run gazestream cluster prepare"):
+        with pytest.raises(GazestreamError, match="the cluster has 2; to change that"):
+            await prepare(bus, layout.model_copy(update={"partitions": 3}))
+        with pytest.raises(ExceptionGroup) as stopped:
             async with worker(cluster) as task:
                 await until(lambda: not roster.unheld())
-                again = "prepare", *cluster.addresses, "--partitions", 2, "--keep", 60
-                await asyncio.to_thread(cluster.run, *again)
+                await prepare(bus, layout.model_copy(update={"keep": 60, "epoch": "other"}))
                 assert await read_layout(bus) == layout.model_copy(update={"keep": 60})
                 await asyncio.to_thread(cluster.run, "remove")
                 await until(task.done)
-                raise task.exception().exceptions[0]
+        assert stopped.group_contains(GazestreamError, match="run gazestream cluster prepare")
 
 
 async def test_a_new_model_rolls_out_and_the_outlets_follow_the_streams(server, tmp_path, caplog):
@@ -117,6 +116,7 @@ async def test_a_new_model_rolls_out_and_the_outlets_follow_the_streams(server, 
     cluster = Cluster(server, tmp_path, "--partitions", 4, config=config)
     async with Fleet(cluster) as fleet, worker(cluster) as old, fleet.driving(GAZE):
         await until(lambda: all(fleet.messages(name, "event") for name in GAZE))
+        await fleet.caught_up(0)
         async with worker(cluster, "head-mounted"):
             old.cancel()
             await until(old.done)

@@ -12,9 +12,9 @@ from gazestream.errors import GazestreamError
 from gazestream.live.cluster.bus import Bus, Conflict, Missing, Unavailable
 from gazestream.live.cluster.layout import Layout, patiently
 
-LEASE = 1.5
+LEASE = 1.2
 """Seconds for which a partition stays with a worker that has gone silent."""
-RENEW_EVERY = 0.4
+RENEW_EVERY = 0.3
 PIECE = 256 << 10
 """Bytes of a checkpoint in one message. A server takes 1 MiB by default."""
 

@@ -9,7 +9,7 @@ from gazestream.live.cluster.bus import Bus
 from gazestream.live.cluster.layout import Layout
 
 REPORT_EVERY = 0.2
-GONE = 1.0
+GONE = 0.8
 """Seconds without a report after which a worker counts as gone."""
 
 

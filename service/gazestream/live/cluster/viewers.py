@@ -5,6 +5,7 @@ import logging
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from gazestream.core import checkpoint
+from gazestream.core.messages import Event
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.hub import Turn, WorkerHub
@@ -23,6 +24,7 @@ class _Entry(BaseModel):
     t: float
     times: dict[str, float]
     """On the servers' clock."""
+    fired: list[Event]
     size: int
 
 
@@ -35,7 +37,7 @@ def save_viewers(hub: WorkerHub, turn: Turn) -> bytes:
         if viewer := hub.viewers.get(name):
             streams.append(checkpoint.save(viewer.stream) if viewer.stream else b"")
             times = {key: getattr(viewer, key) + hub.origin for key in TIMES}
-            own = {key: getattr(viewer, key) for key in ("name", "fov", "setup", "t")}
+            own = {key: getattr(viewer, key) for key in ("name", "fov", "setup", "t", "fired")}
             entries.append(_Entry(**own, at=at, times=times, size=len(streams[-1])))
     return b"".join([_ENTRIES.dump_json(entries), b"\n", *streams]) if entries else b""
 
@@ -53,6 +55,7 @@ def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
         viewer.fov, viewer.setup, viewer.t = entry.fov, entry.setup, entry.t
         for key in TIMES:
             setattr(viewer, key, entry.times[key] - hub.origin)
+        viewer.fired.extend(entry.fired)
         turn.streams[entry.name] = entry.at
         state, start = data[start : start + entry.size], start + entry.size
         try:
