@@ -174,7 +174,7 @@ async def teaching(folder: Path) -> list[Figure]:
                 await page.locator(".task").nth(i).wait_for()
             await page.get_by_role("button", name="Train").click()
             recorded = time.perf_counter()
-            await page.get_by_role("button", name="Make it live").click()
+            await page.get_by_role("button", name="Make your model live").click()
             training = time.perf_counter() - recorded
             await page.get_by_text("See it work").click()
             await page.locator(".labelled", has_text=re.compile("first|second")).first.wait_for()

@@ -119,9 +119,15 @@ async def test_zones_are_drawn_named_moved_and_exported(serve, page):
         await page.keyboard.type(f"{NASTY}\n")
         await expect(page.locator("#toast")).to_contain_text("duplicate zone")
         await expect(page.get_by_label("Name")).to_have_value("zone 1")
-        first, second = tomllib.loads(await downloaded(page, page.get_by_text("Export TOML")))["zones"]
+        exported = await downloaded(page, page.get_by_text("Export TOML"))
+        first, second = tomllib.loads(exported)["zones"]
         assert (first["name"], first["dwell"], len(second["polygon"])) == (NASTY, 0.5, 3)
         await button(page, "Delete zone").click()
+        await until(lambda: len(zones()) == 1)
+        await button(page, "Rectangle").press("Enter")
+        await page.keyboard.type("by keyboard\n")
+        await until(lambda: zones()[-1].name == "by keyboard")
+        await page.locator(".stage").press("Delete")
         await until(lambda: len(zones()) == 1)
 
         await page.goto(f"{web.url}/#/stream/a")
@@ -156,7 +162,7 @@ async def test_teach_from_recording_to_a_live_model(serve, page, folder):
         counts = await page.locator(".confusion td").all_inner_texts()
         right = int(counts[0]) + int(counts[3])
         await expect(page.locator(".score")).to_contain_text(f"{right} of 6 tests")
-        await button(page, "Make it live").click()
+        await button(page, "Make your model live").click()
         await page.get_by_text("See it work").click()
         async with web.playing("c", "read", speed=10):
             await expect(label).to_have_text("reading")

@@ -1,5 +1,6 @@
 """Teach behind the page: what is stored, what is live, and what outlasts the service."""
 
+import shutil
 import subprocess
 import sys
 
@@ -70,6 +71,23 @@ async def test_a_folder_that_cannot_be_made_is_named(serve, folder):
     async with serve() as web:
         await web.send("a", simulated(1))
         assert str(folder) in await web.act("record", stream="a", label="x", subject="P1")
+
+
+async def test_a_recording_that_cannot_be_written_stops_and_the_next_one_works(serve, folder):
+    gaze = simulated(3)
+    async with serve() as web:
+        await web.send("a", gaze[:10])
+        await web.act("record", stream="a", label="x", subject="P1")
+        await web.send("a", gaze[10:20])
+        await until(lambda: (folder / "manifest.csv").exists())
+        shutil.rmtree(folder, ignore_errors=True)
+        await web.send("a", gaze[20:30])
+        teach = await web.panel("teach", lambda teach: not teach["lessons"])
+        assert "recording has stopped" in teach["problems"]["recording"]
+        assert await web.act("record", stream="a", label="y", subject="P1") is None
+        await web.send("a", gaze[30:])
+        await web.act("stop", name="a")
+        assert [(r.label, len(r.samples)) for r in read_dataset(folder)] == [("y", 151)]
 
 
 async def test_changing_the_model_drops_no_sample(serve, folder, engine):

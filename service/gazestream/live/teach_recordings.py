@@ -93,10 +93,7 @@ class Recordings:
                 if self.lessons or self._unsaved:
                     await self._save()
         finally:
-            for stream in list(self.lessons):
-                self._end(stream)
-            if self._recorder:
-                await self._recorder.close()
+            await self._close()
 
     def _check_free(self, stream: str) -> None:
         if stream not in self._hub.viewers:
@@ -128,19 +125,25 @@ class Recordings:
                 self._hub.taps.remove(self._tap)
 
     async def _save(self) -> None:
-        ended, self._unsaved = self._unsaved, False
+        ended, self._unsaved, recorder = self._unsaved, False, self._recorder
         try:
-            if self._recorder:
-                await self._recorder.flush()
-        except GazestreamError as error:  # the samples are kept, and the next turn tries again
-            for stream in list(self.lessons):
-                self._end(stream)
-            if self.problem != (problem := f"recording has stopped: {error}"):
-                log.error("%s", problem)
-            self.problem, self._unsaved = problem, True
-        else:
-            if ended:
-                await self.reload()
+            if recorder:
+                await recorder.flush()
+        except GazestreamError as error:  # what is on disk stays, and the next one starts afresh
+            self.problem, ended = f"recording has stopped: {error}", True
+            log.error("%s", self.problem)
+            if recorder is self._recorder:
+                with suppress(GazestreamError):
+                    await self._close()
+        if ended:
+            await self.reload()
+
+    async def _close(self) -> None:
+        for stream in list(self.lessons):
+            self._end(stream)
+        recorder, self._recorder = self._recorder, None
+        if recorder:
+            await recorder.close()
 
     def _listed(self, recording: set[str]) -> list[dict[str, Any]]:
         path = self.folder / manifest.NAME

@@ -69,7 +69,7 @@ export function recordForm() {
     if (person.defaultValue !== subject) person.defaultValue = subject; // until the user types
     const tasks = [...new Set(recordings.map(({ label }) => label))];
     render(known, tasks, () => tasks.map((value) => h("option", { value })));
-    task.placeholder = tasks.length ? "Another task, such as searching" : "Such as reading";
+    task.placeholder = tasks.length ? "Another task" : "Such as reading";
     render(button, timer && left, () => (timer ? `Starting in ${left}… Click to cancel` : "Record"));
     button.disabled = !timer && (!stream || isStale(stream, now) || Boolean(training || lessonOf(stream.name)));
     render(running, lessons, () => lessons.map(underWay));

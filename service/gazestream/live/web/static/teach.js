@@ -26,12 +26,12 @@ function liveControls({ newest, live, previous, failure, folder }, model) {
   const done = newest && newest === live;
   return [
     problem(failure),
-    h("p", {}, live ? [h("b", {}, done ? "✓ Your model is live" : "An earlier model of yours is live"), " for all streams, also after a restart."] : `The model “${model.name}” is live now.`),
+    h("p", {}, live ? [h("b", {}, done ? "✓ Your model is live" : "An earlier model of yours is live"), " for all streams, also after a restart."] : `Streams still use the model “${model.name}”, which knows:`),
     h("ul.legend", {}, model.classes.map((name) => h("li.chip", { "--colour": classColour(name) }, name))),
     h(
       ".toolbar",
       {},
-      done ? h("a.button.primary", { href: "#/", "data-key": "action" }, "See it work") : button("button.primary", "live", "Make it live", !newest),
+      done ? h("a.button.primary", { href: "#/", "data-key": "action" }, "See it work") : button("button.primary", "live", "Make your model live", !newest),
       live && h("button", { onclick: () => act("back") }, previous ? "Go back to your earlier model" : `Go back to “${model.name}”`),
       !newest && h("span.muted", {}, "Train first."),
     ),
