@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -61,6 +62,7 @@ def _address(value: Any) -> Address:
     parts = urlsplit(f"//{value}")
     if not parts.hostname or parts.port is None or parts.path or parts.username:
         raise ValueError("expected HOST:PORT, such as 127.0.0.1:8750")
+    parts.hostname.encode("idna")  # as a socket will
     return Address(parts.hostname, parts.port)
 
 
@@ -70,10 +72,13 @@ def _broker(value: Any) -> Broker:
     try:
         parts = urlsplit(str(value) if "://" in str(value) else f"mqtt://{value}")
         address = Address(parts.hostname or "", parts.port or PORTS[parts.scheme])
-        if parts.scheme not in PORTS or not address.host or parts.path.strip("/") or parts.query:
+        extra = parts.path.strip("/") or parts.query or parts.fragment
+        if parts.scheme not in PORTS or not address.host.encode("idna") or extra:
             raise ValueError
     except (ValueError, KeyError):  # their own messages may quote a password
-        raise ValueError(f"expected {' or '.join(f'{s}://HOST:PORT' for s in PORTS)}") from None
+        forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in PORTS)
+        hint = "; a password is better set as GAZESTREAM_PASSWORD" * ("@" in str(value))
+        raise ValueError(f"expected {forms}{hint}") from None
     password = SecretStr(unquote(parts.password)) if parts.password else None
     return Broker(parts.scheme, address, unquote(parts.username or "") or None, password)
 
@@ -85,11 +90,14 @@ def _sides(value: Any, unit: str = "degrees, such as 47.7x28") -> Any:
 
 
 def _whole(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises with no home)
 
 
 _AS_TEXT = PlainSerializer(str)
 HostPort = Annotated[Address, PlainValidator(_address), _AS_TEXT, NoDecode]
+Place = Annotated[Path, AfterValidator(_whole)]
 Pixels = Annotated[float, Field(ge=1, le=1e6)]
 InPixels = BeforeValidator(lambda value: _sides(value, "pixels, such as 1920x1080"))
 OrOff = BeforeValidator(lambda value: None if str(value).lower() in ("off", "false") else value)
@@ -110,18 +118,16 @@ class Settings(Rules):
     prefix: Topic = "gazestream"
     username: str | None = None
     password: SecretStr | None = None
-    password_file: Path | None = None
-    ca_file: Path | None = None
-    cert_file: Path | None = None
-    key_file: Path | None = None
+    password_file: Place | None = None
+    ca_file: Place | None = None
+    cert_file: Place | None = None
+    key_file: Place | None = None
 
     web: Annotated[HostPort | None, OrOff, NoDecode] = Address("127.0.0.1", 8750)
     token: SecretStr | None = None
-    token_file: Path | None = None
+    token_file: Place | None = None
     web_origins: tuple[str, ...] = ()
-    teach_folder: Annotated[Path, AfterValidator(_whole)] = Field(
-        default=Path("~/gazestream-teach"), validate_default=True
-    )
+    teach_folder: Place = Field(default=Path("~/gazestream-teach"), validate_default=True)
     resume: bool = True
     lsl: bool = False
     home_assistant: bool = False
@@ -172,10 +178,14 @@ def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
         environment = {key: value for key, value in source().items() if value != ""}
     except SettingsError as error:
         raise GazestreamError(f"a GAZESTREAM_ variable must be JSON: {error}") from None
+    _refuse_misspelt_variables()
     options = {key: value for key, value in options.items() if value is not None}
     if "model" in options:  # it wins over one that was taught on the dashboard
         options["resume"] = False
     table = _table(path) if path else {}
+    for key in environment:
+        if key.endswith("_file"):  # it overrides the file's secret, too
+            table.pop(key.removesuffix("_file"), None)
     for key, value in (environment | options).items():
         both = isinstance(value, dict) and isinstance(table.get(key), dict)
         table[key] = table[key] | value if both else value
@@ -194,29 +204,41 @@ def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
         raise GazestreamError(f"{where}: {cause}") from None
 
 
+def _refuse_misspelt_variables() -> None:
+    """Only near misses, as others use the prefix too: Kubernetes sets GAZESTREAM_PORT."""
+    keys = [key.upper() for key in Settings.model_fields]
+    for name in os.environ:
+        start, _, key = name.upper().split("__")[0].partition("_")
+        near = start == "GAZESTREAM" and get_close_matches(key, keys, 1, 0.82)
+        if near and key not in keys:
+            raise GazestreamError(f"{name}: unknown key; did you mean GAZESTREAM_{near[0]}?")
+
+
 def _read(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise GazestreamError(f"{path}: is larger than the limit of 1 MiB")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            if len(text := file.read(MAX_CONFIG_BYTES + 1)) > MAX_CONFIG_BYTES:
+                raise GazestreamError(f"{path}: is larger than the limit of 1 MiB")
+        return text
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "is not UTF-8 text"
         raise GazestreamError(f"{path}: {cause}") from None
 
 
 def _table(path: Path) -> dict[str, Any]:
+    text = _read(path)
     try:
-        table = tomllib.loads(_read(path))
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = "is nested too deeply" if isinstance(error, RecursionError) else error
         raise GazestreamError(f"{path}: {cause}") from None
     for key, value in table.items():  # a path in a file is relative to that file
-        named = isinstance(value, str) and value.isprintable() and len(value) < 256
+        named = isinstance(value, str) and value.isprintable()
         if named and (
             (key.endswith(("_file", "_folder")) and not value.startswith("~"))
-            or (key == "model" and (path.parent / value).is_file())
+            or (key == "model" and os.path.isfile(path.parent / value))  # noqa: PTH113
         ):
-            table[key] = str(path.parent / value)
+            table[key] = str(path.parent.absolute() / value)
     return table
 
 

@@ -1,5 +1,6 @@
 """The models and configs that come with the package."""
 
+import os
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
@@ -11,7 +12,7 @@ ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1
 
 def find(name: str | Path, folder: str, suffix: str) -> Path:
     """The file at `name`, else the shipped file of that name."""
-    if Path(name).is_file():
+    if os.path.isfile(name):  # noqa: PTH113 (Path's raises for a name that is too long)
         return Path(name)
     shipped = {path.stem: path for path in sorted((ROOT / folder).glob(f"*{suffix}"))}
     if str(name) not in shipped:

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import os
 import sys
 
 import typer
@@ -13,6 +14,7 @@ from gazestream.cli.fixations import fixations
 from gazestream.cli.predict import predict
 from gazestream.cli.record import record
 from gazestream.cli.replay import replay
+from gazestream.cli.schemas import schemas
 from gazestream.cli.serve import config, serve
 from gazestream.cli.similarity import similarity
 from gazestream.cli.streams import streams
@@ -36,6 +38,7 @@ app.command()(predict)
 app.command()(fixations)
 app.command()(convert)
 app.command()(config)
+app.command()(schemas)
 app.command()(similarity)
 app.command()(compare)
 app.add_typer(cluster, name="cluster")
@@ -43,6 +46,14 @@ app.add_typer(cluster, name="cluster")
 
 def main() -> None:
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except GazestreamError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:  # such as a full disk, or a pipe whose reader has left
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again, flushing at exit
+        place = f"{error.filename}: " if error.filename else ""
+        quiet = isinstance(error, BrokenPipeError)
+        sys.exit(1 if quiet else f"error: {place}{error.strerror or error}")

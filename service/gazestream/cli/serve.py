@@ -1,5 +1,6 @@
 """`gazestream serve` and `gazestream config`"""
 
+import logging
 from typing import Annotated
 
 import typer
@@ -43,15 +44,30 @@ def serve(
         screen=screen,
     )
     start_logs(settings.log)
-    loop.run(service.serve(service.warm_engine(settings), settings))
+    try:
+        loop.run(service.serve(service.warm_engine(settings), settings))
+    except GazestreamError as error:
+        if settings.log == "text":
+            raise
+        logging.getLogger(__name__).error("%s", error)
+        raise typer.Exit(1) from None
 
 
 def config(config: o.ConfigOption = None) -> None:
     """Check the config and the environment, and print the settings in effect, less secrets."""
     import tomli_w
 
-    from gazestream.settings import load_settings
+    from gazestream.live.tls import tls_context
+    from gazestream.settings import load_settings, secret
 
     settings = load_settings(config)
-    shown = settings.model_dump(mode="json", exclude_none=True)
-    print(tomli_w.dumps(shown | ({} if settings.web else {"web": "off"})), end="")
+    settings.engine()
+    if settings.broker:
+        tls_context(settings, settings.broker)
+    username, password = settings.credentials()
+    secrets = {"password": password, "token": secret(settings.token, settings.token_file)}
+    shown = settings.model_dump(mode="json", exclude_none=True, exclude=set(secrets))
+    shown |= {"web": str(settings.web or "off")} | ({"username": username} if username else {})
+    for key in filter(secrets.get, secrets):
+        print(f"# The {key} is set, and is not shown.")
+    print(tomli_w.dumps(shown), end="")

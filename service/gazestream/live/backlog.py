@@ -52,6 +52,7 @@ class Backlog:
         if queue is None:
             hub = self._hub
             if name not in hub.viewers and (kind == "gaze/end" or not hub.welcome(name, came)):
+                hub.received += kind != "gaze/end"
                 return
             queue = self._open(name)
         queue.messages.append((came, kind, payload, size))

@@ -23,6 +23,8 @@ async def embedded_broker(settings: Settings) -> AsyncIterator[Broker]:
             f"to listen on {settings.listen}, beyond this machine, the embedded broker needs "
             "GAZESTREAM_USERNAME and GAZESTREAM_PASSWORD"
         )
+    if password and not username:
+        raise GazestreamError("a password needs a user name too; set GAZESTREAM_USERNAME")
     child = _Child(settings.listen, username, password)
     keeper = None
     try:
@@ -46,7 +48,10 @@ class _Child:
     async def start(self) -> None:
         self.stop()
         command = [sys.executable, "-P", "-m", "gazestream.live.broker_process"]
-        process = self._process = Popen(command, stdin=PIPE, stdout=PIPE, text=True)
+        # Ctrl-C is for the service, which must still say goodbye through this broker.
+        process = self._process = Popen(
+            command, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True
+        )
         assert process.stdin and process.stdout
         print(json.dumps([*self.address, *self._login]), file=process.stdin, flush=True)
         answer = (await asyncio.to_thread(process.stdout.readline)).strip()

@@ -11,7 +11,7 @@ from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError
 from gazestream.live.limits import BEHIND, Allowance
-from gazestream.live.viewer import SILENT, Viewer
+from gazestream.live.viewer import Viewer
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -52,8 +52,8 @@ class Hub:
     def admit(self, name: str) -> Viewer | None:
         """The viewer that a message is for, or None if it is refused unread."""
         now = perf_counter()
+        self.received += 1
         if viewer := self.viewers.get(name) or self.welcome(name, now):
-            self.received += 1
             viewer.seen = now
         return viewer
 
@@ -137,12 +137,10 @@ class Hub:
             self._cut_off = now
         for viewer in viewers:
             self.watch(viewer, now, max(lag, viewer.waited) > BEHIND and not viewer.direct)
-            if now - max(viewer.seen, 0 if viewer.direct else self._cut_off) > IDLE:
+            if viewer.idle(now, self._cut_off) > IDLE:
                 self.end(viewer.name, in_time=False)
         if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
-            idle = [
-                v for v in self.viewers.values() if now - v.seen > max(SILENT, v.seen - v.since)
-            ]
+            idle = [v for v in self.viewers.values() if v.passing(now, self._cut_off)]
             for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
 

@@ -21,4 +21,5 @@ def start_logs(form: str) -> None:
     text = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
     handler.setFormatter(_Json() if form == "json" else text)
     logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("gazestream").setLevel(logging.INFO)

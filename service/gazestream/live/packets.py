@@ -7,8 +7,10 @@ each packet, so a flood would outrun it, and every stream would lose gaze that n
 import socket
 import ssl
 from collections.abc import Callable
+from time import perf_counter
 
 READ = 1 << 20
+LONGEST = 0.03
 KEPT = 5 << 18
 """The bytes of a packet that are kept: enough for a payload to be seen to exceed 1 MiB."""
 _PUBLISH = 0x30  # at QoS 0, less the bit for retained
@@ -26,7 +28,14 @@ class Packets:
         """Why no more will come."""
 
     def read(self, line: socket.socket) -> bytes:
-        """Take what has come, as `feed` does."""
+        """Take what has come, as `feed` does. Reading goes before work, but not for ever."""
+        until, others = perf_counter() + LONGEST, b""
+        while True:
+            others += self.feed(chunk := self._receive(line))
+            if len(chunk) < READ // 32 or self.ended or perf_counter() > until:
+                return others
+
+    def _receive(self, line: socket.socket) -> memoryview:
         size, tls = 0, isinstance(line, ssl.SSLSocket)
         try:
             while size < READ:
@@ -39,7 +48,7 @@ class Packets:
             pass
         except OSError as error:
             self.ended = error
-        return self.feed(self._buffer[:size])
+        return self._buffer[:size]
 
     def feed(self, chunk: bytes | memoryview) -> bytes:
         """Deliver the messages that this completes, and return the other packets."""

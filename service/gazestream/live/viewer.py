@@ -35,7 +35,7 @@ class Viewer:
         """A recent time on the stream's clock, and the wall clock less that clock."""
         self._mark = now, 0.0
         self._ghost: Stream | None = None
-        self._ghost_of = self._quiet = 0.0
+        self._ghost_of, self._quiet = -math.inf, 0.0
 
     @cached_property
     def errors(self) -> Allowance:
@@ -59,6 +59,14 @@ class Viewer:
         """Whether its gaze has come faster than real time."""
         return self.stream is None or self.stream.t + self.offset > self.heard
 
+    def idle(self, now: float, cut_off: float) -> float:
+        """Seconds without a message. Those until `cut_off`, with no broker, are not its fault."""
+        return now - max(self.seen, 0 if self.direct else cut_off)
+
+    def passing(self, now: float, cut_off: float) -> bool:
+        """Whether it has been silent for longer than it was ever there."""
+        return self.idle(now, cut_off) > max(SILENT, self.seen - self.since)
+
     def follow_clock(self, now: float, behind: bool) -> None:
         """Follow a clock that drifts or has paused. Call it several times a second."""
         if self.stream is None:
@@ -75,10 +83,9 @@ class Viewer:
         if stream is None or quiet < SILENT:
             self._ghost = None
             return []
-        first = self._ghost is None or self._ghost_of != self.heard
-        if self._ghost is None or first:
+        if first := self._ghost_of != self.heard:
             self._ghost, self._ghost_of, self._quiet = stream.copy(), self.heard, 0.0
-        elif quiet < self._quiet + 1 or not stream.engine.rules.watches:
+        if self._ghost is None or quiet < self._quiet + 1:
             return []
         quiet = min(max(quiet, 1.5), self._quiet + 30)
         t = stream.t + np.arange(self._quiet + 0.05, quiet, 0.05)
@@ -88,6 +95,8 @@ class Viewer:
         lost: list[Message] = [m for m in said if isinstance(m, Attention | Dwell)]
         if first and stream.engine.model.classes:
             lost += [_as_lost(m) for m in said if isinstance(m, Prediction)][-1:]
+        if not stream.engine.rules.watches:  # it has no more to say
+            self._ghost = None
         return lost
 
 

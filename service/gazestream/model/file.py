@@ -12,11 +12,15 @@ from gazestream import shipped
 from gazestream.core.jit import Array
 from gazestream.core.model import Card, Model
 from gazestream.core.signature import PLACES, SLOTS, TOKENS
+from gazestream.core.tracks import BEAT_RATE
 from gazestream.errors import GazestreamError
 
 VERSION = 1
 MAX_BYTES = 64 << 20
 """Unpacked. A model of 32 classes holds 12 MB."""
+MAX_WORDS = 1 << 22
+"""In a stream's window, at two bytes each. The shipped models need under 10,000."""
+MAX_VALUE = 1e6
 DEFAULT_MODEL = "screen"
 
 
@@ -74,6 +78,26 @@ def _read(archive: zipfile.ZipFile) -> Model:
         array("bank", "u1", (len(card.examples), SLOTS)),
         array("weights", "<f4", (TOKENS,)),
     )
-    if len(card.classes) < 2 or bank.max(initial=0) > PLACES or not np.isfinite(weights).all():
+    bounded = (np.abs(weights) <= MAX_VALUE).all()
+    if len(card.classes) < 2 or bank.max(initial=0) > PLACES or not bounded:
         raise ValueError("it has no classes, or values out of range")
-    return Model(card, array("table", "<i2", (TOKENS, card.columns)), bank, weights)
+    model = Model(card, array("table", "<i2", (TOKENS, card.columns)), bank, weights)
+    _check_encoding(model)
+    return model
+
+
+def _check_encoding(model: Model) -> None:
+    """Refuse what the engine could not count, or could not put into words."""
+    encoding = model.card.encoding
+    ways = (len(c.patterns(length)) for c in encoding.channels for length in c.lengths)
+    most_of_one = max(ways, default=0) * 1.5 * (encoding.span * BEAT_RATE + 3)
+    if model.most_words > MAX_WORDS or most_of_one > np.iinfo(np.uint16).max:
+        raise GazestreamError("its window holds more words than a stream can count")
+    for channel in encoding.channels:
+        for measure, bins in channel.bins.items():
+            if isinstance(bins, int) != measure.startswith("direction"):
+                raise ValueError(f"{measure}: directions have sectors, and all else has edges")
+            if isinstance(bins, tuple) and sorted(bins) != list(
+                np.clip(bins, -MAX_VALUE, MAX_VALUE)
+            ):
+                raise ValueError(f"{measure}: the edges are out of order or out of range")

@@ -1,0 +1,42 @@
+"""`gazestream schemas`"""
+
+import json
+from typing import Annotated, Any, get_args
+
+import typer
+
+from gazestream.errors import GazestreamError
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+
+def schemas(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="One of them, such as gaze or event.")
+    ] = None,
+) -> None:
+    """Print the JSON Schemas of the messages, by name."""
+    found = all_schemas()
+    if name and name not in found:
+        raise GazestreamError(f"there is no message {name!r}; use {', '.join(found)}")
+    print(json.dumps(found[name] if name else found, indent=2))
+
+
+def all_schemas() -> dict[str, dict[str, Any]]:
+    from pydantic import TypeAdapter
+
+    from gazestream.core.messages import ExplainedPrediction, Message, Prediction
+    from gazestream.live.payloads import Frame, Info, Sample
+
+    needs = [{"required": ["x", "y"]}, {"required": ["zone"]}]
+    found = {
+        "gaze": TypeAdapter(Sample | Frame).json_schema() | {"allOf": [{"anyOf": needs}]},
+        "info": TypeAdapter(Info).json_schema(),
+    }
+    for kind in get_args(Message):
+        shape = ExplainedPrediction if kind is Prediction else kind
+        schema = TypeAdapter(shape).json_schema(mode="serialization")
+        fields = kind.__dataclass_fields__
+        about = {"title": kind.__name__, "description": kind.__doc__, "required": list(fields)}
+        found[fields["type"].default] = schema | about
+    return {name: {"$schema": DIALECT} | schema for name, schema in found.items()}
