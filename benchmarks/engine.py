@@ -72,10 +72,22 @@ def run(data):
     each, growth = memory(engine, recordings[0].samples)
     work = "Engine, for each fixation"
     return [
-        Figure(f"{work}: samples to scores", kernel, "µs", "rensa + scikit-learn", rensa),
-        Figure(f"{work}: samples to scores", kernel, "µs", "datasketch + scikit-learn", datasketch),
+        Figure(f"{work}: samples to scores", kernel, "µs", "rensa + scikit-learn", rensa, True),
         Figure(
-            f"{work}: a call from Python, to messages", called, "µs", "rensa + scikit-learn", rensa
+            f"{work}: samples to scores",
+            kernel,
+            "µs",
+            "datasketch + scikit-learn",
+            datasketch,
+            True,
+        ),
+        Figure(
+            f"{work}: a call from Python, to messages",
+            called,
+            "µs",
+            "rensa + scikit-learn",
+            rensa,
+            True,
         ),
         Figure(f"{work}: window 10×, bank 100×", large, "µs", "as shipped", kernel),
         Figure("Memory of a stream", each / 1000, "KB"),

@@ -20,6 +20,7 @@ class Figure:
     unit: str
     peer: str = ""
     peer_value: float | None = None
+    headline: bool = False
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -86,10 +86,10 @@ def run(data):
             f"Service, for each message: {name}",
         )
         ours, floor = (cost(role, load, streams, SECONDS)[0] for role in ("ours", "floor"))
-        figures.append(Figure(work, ours, "µs", "the floor", floor))
+        figures.append(Figure(work, ours, "µs", "the floor", floor, True))
         if form == "frame":
             stock, _ = cost("stock", load, streams, SECONDS)
-            figures.append(Figure(work, ours, "µs", "the stock stack", stock))
+            figures.append(Figure(work, ours, "µs", "the stock stack", stock, True))
             for config in ("car", "home"):
                 ruled, _ = cost(
                     "ours", load, streams, SECONDS, "--config", config, "--model", "screen"

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 from gazestream.errors import GazestreamError as GazestreamError
 
 if TYPE_CHECKING:
+    from gazestream.analysis.groups import compare as compare
+    from gazestream.analysis.similarities import nearest as nearest
+    from gazestream.analysis.similarities import similarity as similarity
     from gazestream.core.messages import Attention as Attention
     from gazestream.core.messages import Event as Event
     from gazestream.core.messages import Fixation as Fixation
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that `--help` waits for no library.
 _NAMES = {
     "errors": "GazestreamError",
+    "analysis.groups": "compare",
+    "analysis.similarities": "nearest similarity",
     "core.messages": "Attention Event Fixation Message Prediction",
     "core.model": "Model",
     "core.samples": "Fov Samples",
