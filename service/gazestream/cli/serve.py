@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gazestream.cli import options as o
+from gazestream.errors import GazestreamError
 
 WebOption = Annotated[
     str | None,
