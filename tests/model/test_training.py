@@ -110,6 +110,7 @@ def test_metrics_on_a_worked_example():
     assert metrics.macro_f1(trials) == pytest.approx((6 / 7 + 4 / 5) / 2)
     assert metrics.calibration_error(trials) == pytest.approx((4 * 0.15 + 2 * 0.4) / 6)
     assert metrics.by_subject(trials) == {"a": 0.75, "b": 1.0}
+    assert metrics.interval(trials[np.array([0, 1, 4, 5])]) == pytest.approx((0.025**0.25, 1))
     assert metrics.changes_a_minute(trials, answered=False) == 20
     assert metrics.median_delay(trials) == 1.5
 

@@ -28,7 +28,11 @@ def interval(trials: Trials) -> tuple[float, float] | None:
     excess = np.bincount(which, right - right.mean())
     error = np.sqrt(np.sum(excess**2) * len(names) / (len(names) - 1)) / len(trials)
     reach = stats.t.ppf(0.975, len(names) - 1) * error
-    return max(float(right.mean() - reach), 0.0), min(float(right.mean() + reach), 1.0)
+    # A few people may agree by chance, but that makes it no surer than its windows allow.
+    low, high = stats.binomtest(int(right.sum()), len(right)).proportion_ci()
+    return float(np.clip(right.mean() - reach, 0, low)), float(
+        np.clip(right.mean() + reach, high, 1)
+    )
 
 
 def confusion(trials: Trials) -> Array:

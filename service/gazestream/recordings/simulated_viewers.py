@@ -20,6 +20,8 @@ STATISTICS = Path(__file__).with_suffix(".json")
 FOV = Fov(47.7, 28.0)
 RATE = 30
 LONGEST_BLINK = 0.5
+PULL = 0.08
+"""Each saccade leans this much towards its state's usual place, or gaze would wander off."""
 FIXATIONS = 30
 """In each part that is handed out."""
 
@@ -44,6 +46,7 @@ def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tu
         saccade = 0.021 + 0.0022 * np.hypot(*jump)
         pause = min(rng.lognormal(*model["blink"]), LONGEST_BLINK) if lost else saccade
         yield place, max(np.exp(log_seconds) - saccade, 0.05), pause, lost
+        jump += PULL * (means[state, :2] - place)
         place = np.abs(FOV - np.abs(FOV - (place + jump)))  # turned back at the screen's edges
 
 
