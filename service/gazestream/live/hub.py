@@ -11,7 +11,7 @@ from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError
 from gazestream.live.limits import BEHIND, Allowance
-from gazestream.live.viewer import Viewer
+from gazestream.live.viewer import SILENT, Viewer
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Hub:
         self.waited = 0.0
         """The most seconds that any stream's gaze now spends in the backlog."""
         self._errors, self._log_lines = Allowance(500, 100), Allowance(50, 2)
-        self._cut_off = 0.0
+        self._ticked = perf_counter()
 
     def admit(self, name: str) -> Viewer | None:
         """The viewer that a message is for, or None if it is refused unread."""
@@ -133,14 +133,16 @@ class Hub:
         """All that goes by the wall clock."""
         lag, viewers = self.lag(), list(self.viewers.values())
         self.waited = max((viewer.waited for viewer in viewers), default=0.0)
-        if lag > IDLE:
-            self._cut_off = now
+        elapsed, self._ticked = now - self._ticked, now
         for viewer in viewers:
+            reachable = viewer.direct or lag < IDLE
+            viewer.idle = min(viewer.idle + elapsed * reachable, now - viewer.seen)
             self.watch(viewer, now, max(lag, viewer.waited) > BEHIND and not viewer.direct)
-            if viewer.idle(now, self._cut_off) > IDLE:
+            if viewer.idle > IDLE:
                 self.end(viewer.name, in_time=False)
         if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
-            idle = [v for v in self.viewers.values() if v.passing(now, self._cut_off)]
+            # Room is made from those that have been silent for longer than they were ever there.
+            idle = [v for v in self.viewers.values() if v.idle > max(SILENT, v.seen - v.since)]
             for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
 

@@ -28,6 +28,8 @@ class Viewer:
         """Its first message, its last, its last with samples, and its last report of health."""
         self.direct = False
         """Its gaze does not pass the broker, so the hub's `lag` says nothing about it."""
+        self.idle = 0.0
+        """Seconds without a message, less those without a broker."""
         self.waited = 0.0
         """Seconds that its present message spent in the backlog."""
         self.dropped, self.dropped_at = 0, -math.inf
@@ -58,14 +60,6 @@ class Viewer:
     def ahead(self) -> bool:
         """Whether its gaze has come faster than real time."""
         return self.stream is None or self.stream.t + self.offset > self.heard
-
-    def idle(self, now: float, cut_off: float) -> float:
-        """Seconds without a message. Those until `cut_off`, with no broker, are not its fault."""
-        return now - max(self.seen, 0 if self.direct else cut_off)
-
-    def passing(self, now: float, cut_off: float) -> bool:
-        """Whether it has been silent for longer than it was ever there."""
-        return self.idle(now, cut_off) > max(SILENT, self.seen - self.since)
 
     def follow_clock(self, now: float, behind: bool) -> None:
         """Follow a clock that drifts or has paused. Call it several times a second."""
