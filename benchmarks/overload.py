@@ -53,9 +53,9 @@ def service():
             yield Service(broker.port, web, serving.process.pid)
 
 
-def frames(streams, count, size):
-    """JSON frames of 500 Hz gaze, in the order of their time."""
-    gaze = simulated(count // streams * size / 500, rate=500)
+def frames(streams, count, size=50):
+    """JSON frames, at the sampling rate that makes so many live gaze for SECONDS."""
+    gaze = simulated(SECONDS, rate=count // streams * size / SECONDS)
     bodies = (payload(gaze[at : at + size], "frame") for at in range(0, len(gaze) - size, size))
     return [packet(f"gazestream/s{i}/gaze", body) for body in bodies for i in range(streams)]
 
@@ -146,12 +146,12 @@ def trial(load):
 
 
 def main():
-    usual, large = capacity(frames(50, 10_000, 50)), capacity(large_frames(20))
+    usual, large = capacity(frames(5, 10_000)), capacity(large_frames(20))
     print(f"capacity, a CPU second: {usual:,.0f} frames of 50 samples, or {large:.0f} of 1 MiB")
     table = Table("Load", "Sent/s", "Dropped", "Uncounted", "Memory", "Caught up")
     table.add_column("Light: lost")
     table.add_column("Light: median / most delay")
-    table.add_row("3×, 1,000 streams", *trial(frames(1000, int(3 * usual * SECONDS), 50)))
+    table.add_row("3×, 200 streams", *trial(frames(200, int(3 * usual * SECONDS))))
     table.add_row("one stream of single samples", *trial(tiny(1_000_000)))
     table.add_row("3×, one stream of 1 MiB frames", *trial(large_frames(int(3 * large * SECONDS))))
     table.add_row("100,000 names", *trial(names(100_000)))

@@ -1,7 +1,6 @@
 """The embedded broker itself. It ends when its standard input closes, so also with its parent."""
 
 import asyncio
-import hmac
 import json
 import logging
 import os
@@ -9,36 +8,16 @@ import signal
 import sys
 import threading
 import time
-from dataclasses import dataclass
-from functools import partial
 
-from amqtt.broker import Broker
-from amqtt.plugins.base import BaseAuthPlugin
-from amqtt.session import Session
-
+from gazestream.live.broker_limits import BoundedBroker
 from gazestream.live.loop import run
 
 
-class Login(BaseAuthPlugin):  # type: ignore[misc]
-    """With a password, every client must give it and the user name."""
-
-    @dataclass
-    class Config:
-        username: str | None = None
-        password: str | None = None
-
-    async def authenticate(self, *, session: Session) -> bool:
-        given, wanted = (f"{a.username}\0{a.password}".encode() for a in (session, self.config))
-        return not self.config.password or hmac.compare_digest(given, wanted)
-
-
 async def listen(host: str, port: int, username: str | None, password: str | None) -> None:
-    login = {f"{__name__}.Login": {"username": username, "password": password}}
-    broker = Broker({"listeners": {"default": {"type": "external"}}, "plugins": login})
+    broker = BoundedBroker(username, password)
     await broker.start()
     try:
-        accept = partial(broker.stream_connected, listener_name="default")
-        server = await asyncio.start_server(accept, host, port, backlog=1024)
+        server = await asyncio.start_server(broker.accept, host, port, backlog=1024)
     except OSError as error:
         print(os.strerror(error.errno) if error.errno and error.errno > 0 else error, flush=True)
         return
