@@ -15,7 +15,7 @@ from gazestream import GazestreamError, shipped
 from gazestream.cli import main
 from gazestream.settings import Settings, load_settings
 from tests.gaze import simulated, write
-from tests.parts import COMMAND
+from tests.parts import COMMAND, gazestream
 
 SECRET = "hunter2-Ω"
 
@@ -145,6 +145,11 @@ def test_any_value_anywhere_is_refused_or_works(tmp_path_factory, data):
         assert found.engine().stream().push(simulated(2, rate=30))
     except GazestreamError as error:
         assert "\n" not in str(error)
+
+
+def test_config_prints_utf_8_in_any_locale():
+    environment = os.environ | {"PYTHONIOENCODING": "ascii", "GAZESTREAM_PREFIX": "zoë"}
+    assert 'prefix = "zoë"' in gazestream("config", "--config", "LAB", env=environment).stdout
 
 
 def test_the_schemas_name_what_is_sent(run):

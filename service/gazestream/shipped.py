@@ -15,6 +15,6 @@ def find(name: str | Path, folder: str, suffix: str) -> Path:
     if os.path.isfile(name):  # noqa: PTH113 (Path's raises for a name that is too long)
         return Path(name)
     shipped = {path.stem: path for path in sorted((ROOT / folder).glob(f"*{suffix}"))}
-    if str(name) not in shipped:
+    if str(name).lower() not in shipped:
         raise GazestreamError(f"{name}: no such file; shipped names are {', '.join(shipped)}")
-    return shipped[str(name)]
+    return shipped[str(name).lower()]

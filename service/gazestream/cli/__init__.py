@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 
@@ -45,6 +46,8 @@ app.add_typer(cluster, name="cluster")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         try:
             app()
