@@ -139,9 +139,9 @@ class Fleet:
         self._tracker = self._connect(cluster.servers, server, "tracker")
         self._subscriber = self._connect(cluster.servers, server, "subscriber")
         self._start, self._listening, self.ending = 0.0, False, False
-        self._unsent, self._resending = deque(), False
-        self._tracker.on_disconnect = lambda *_: setattr(self, "_resending", bool(self.sent))
-        self._tracker.on_publish = lambda *_: setattr(self, "_resending", False)
+        self._unsent, self._resending, self._last, self._acknowledged = deque(), False, None, 0
+        self._tracker.on_disconnect = lambda *_: setattr(self, "_resending", True)
+        self._tracker.on_publish = lambda _, __, mid, *___: setattr(self, "_acknowledged", mid)
 
     def _connect(self, servers, server, user):
         client = paho.Client(paho.CallbackAPIVersion.VERSION2, f"{user}-{time.monotonic_ns()}")
@@ -179,8 +179,10 @@ class Fleet:
 
     def _send_in_order(self):
         """While paho connects again, it would send a new message ahead of those that it owes."""
+        if self._resending and self._tracker.is_connected():
+            self._resending = bool(self.qos and self._last and self._last.mid != self._acknowledged)
         while self._unsent and not self._resending:
-            self._tracker.publish(*self._unsent.popleft(), self.qos)
+            self._last = self._tracker.publish(*self._unsent.popleft(), self.qos)
 
     @property
     def t(self):

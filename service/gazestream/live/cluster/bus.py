@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 NEEDED = (2, 14)
 """From this version on, a stream can take the MQTT listener's QoS 1 messages without loss."""
-NOT_FOUND, CONFLICT = (10037, 10059), (10071, 10164)
-"""JetStream's codes for no such message or stream, and for a write that expected another."""
+NOT_FOUND, CONFLICT = (10014, 10037, 10059), (10071, 10164)
+"""JetStream's codes for no such consumer, message or stream, and for a write that expected another."""
 
 Handler = Callable[[bytes, bytes, bytes, bytes | None], None]
 """Takes the subject, the reply subject, the payload and the headers, all as they came."""
@@ -70,7 +70,7 @@ class Bus(Client):
                 max_reconnect_attempts=1,
                 reconnect_time_wait=0,
                 ping_interval=1,
-                max_outstanding_pings=4,
+                max_outstanding_pings=3,
                 inbox_prefix="$GAZE.inbox",  # MQTT's # leaves out what begins with $
                 error_cb=self._complain,
                 disconnected_cb=self._disconnected,
@@ -185,6 +185,12 @@ class Bus(Client):
             handler(subject, reply, data, headers)
         except Exception:  # it would end the connection, for every stream
             log.exception("a message could not be handled")
+
+    async def _process_op_err(self, e: Exception) -> None:
+        # The library would wait 30 s for a frozen server to say goodbye, before it tries another.
+        if writer := getattr(self._transport, "_io_writer", None):
+            writer.transport.abort()
+        await super()._process_op_err(e)
 
     async def _disconnected(self) -> None:
         for callback in self.on_disconnect:

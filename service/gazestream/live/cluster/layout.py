@@ -23,6 +23,7 @@ ACKNOWLEDGED = "$MQTT_msgs"
 """The MQTT listener's own stream. It has stored a QoS 1 message before it acknowledges it."""
 PATIENCE = 30.0
 """Seconds for which `prepare` waits for servers that are starting."""
+_ENDS = ("gaze", "gaze.>")
 
 T = TypeVar("T")
 
@@ -109,21 +110,32 @@ async def prepare(bus: Bus, wanted: Layout) -> Layout:
             )
         verb, wanted = "UPDATE", wanted.model_copy(update={"epoch": found.epoch})
     await patiently(lambda: _meet_listener(bus, wanted), PATIENCE)
-    if verb == "CREATE":  # one that was cut short may have left a store of another epoch
-        with suppress(Missing):
-            await patiently(lambda: bus.api(f"STREAM.DELETE.{wanted.store}"), PATIENCE)
+    if verb == "CREATE":  # what is left if this, or `remove`, was cut short
+        await _delete(bus, wanted)
+    feeder = _feeder(wanted)
+    call = f"CONSUMER.CREATE.{ACKNOWLEDGED}.{feeder['durable_name']}"
+    await _call(bus, call, stream_name=ACKNOWLEDGED, config=feeder)
     for config in _streams(wanted):
-        call = f"STREAM.{verb}.{config['name']}"
-        await patiently(lambda: bus.api(call, 5, **config), PATIENCE)  # noqa: B023
-    await patiently(lambda: _taking_qos_1(bus, wanted), PATIENCE)
+        await _call(bus, f"STREAM.{verb}.{config['name']}", **config)
     return wanted
 
 
 async def remove(bus: Bus) -> None:
-    layout = await patiently(lambda: read_layout(bus), PATIENCE)
-    for name in layout.store, layout.log:
+    await _delete(bus, await patiently(lambda: read_layout(bus), PATIENCE))
+
+
+async def _delete(bus: Bus, layout: Layout) -> None:
+    for call in (
+        f"CONSUMER.DELETE.{ACKNOWLEDGED}.{layout.log}",
+        f"STREAM.DELETE.{layout.store}",
+        f"STREAM.DELETE.{layout.log}",
+    ):
         with suppress(Missing):
-            await bus.api(f"STREAM.DELETE.{name}", 10)
+            await _call(bus, call)
+
+
+async def _call(bus: Bus, call: str, **body: Any) -> None:
+    await patiently(lambda: bus.api(call, 5, **body), PATIENCE)
 
 
 async def _meet_listener(bus: Bus, layout: Layout) -> None:
@@ -143,26 +155,37 @@ async def _meet_listener(bus: Bus, layout: Layout) -> None:
         raise Unavailable(f"{error}; {advice}") from None
 
 
-async def _taking_qos_1(bus: Bus, layout: Layout) -> None:
-    """Until the log has its consumer there, acknowledged gaze would be dropped."""
-    sources = (await bus.stream_info(layout.log)).get("sources", [])
-    if not any(source["active"] >= 0 for source in sources):
-        raise Unavailable(f"the log at {bus.broker} does not yet take gaze of QoS 1")
+def _feeder(layout: Layout) -> dict[str, Any]:
+    """The consumer that holds acknowledged gaze until the log has it.
+
+    The one that the server would make by itself never resumes while anyone subscribes to `#`.
+    """
+    root = subject_of(layout.prefix).decode()
+    return {
+        "durable_name": layout.log,
+        "deliver_subject": layout.subject("acknowledged"),
+        "filter_subjects": [f"$MQTT.msgs.{root}.*.{end}" for end in _ENDS],
+        "ack_policy": "flow_control",
+        "flow_control": True,
+        "idle_heartbeat": 10**9,
+        "max_ack_pending": 20_000,
+    }
 
 
 def _streams(layout: Layout) -> list[dict[str, Any]]:
     root, name = subject_of(layout.prefix).decode(), "{{wildcard(1)}}"
     both = {"max_age": round(layout.keep * 1e9), "num_replicas": layout.replicas}
     store = {"name": layout.store, "subjects": [layout.subject("state", ">")]}
-    ends = ("gaze", "gaze.>")
-    acknowledged = [
-        {"src": f"$MQTT.msgs.{root}.*.{end}", "dest": f"{root}.{name}.{end}"} for end in ends
-    ]
+    source = {
+        "name": ACKNOWLEDGED,
+        "consumer": {"name": layout.log, "deliver_subject": layout.subject("acknowledged")},
+        "subject_transforms": [{"src": "$MQTT.msgs.>", "dest": ">"}],
+    }
     partition = f"{{{{partition({layout.partitions},1)}}}}"
     gaze = {
         "name": layout.log,
-        "subjects": [f"{root}.*.{end}" for end in ends],
-        "sources": [{"name": ACKNOWLEDGED, "subject_transforms": acknowledged}],
+        "subjects": [f"{root}.*.{end}" for end in _ENDS],
+        "sources": [source],
         "subject_transform": {"src": f"{root}.*.>", "dest": f"{partition}.{name}.>"},
         "metadata": {"gazestream": layout.model_dump_json()},
     }

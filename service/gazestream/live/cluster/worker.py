@@ -30,7 +30,7 @@ class Worker:
         self._bus, self._layout, self._hub, self._roster = bus, layout, hub, roster
         self._partitions: dict[int, Partition] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
-        self._leaving, self._held = False, 0
+        self._leaving, self._held, self._stuck = False, 0, 0
         bus.on_disconnect.append(self._abandon)
 
     def lag(self) -> float:
@@ -80,8 +80,11 @@ class Worker:
         """
         info = await self._bus.stream_info(self._layout.log)
         if self._layout.replicas == 1 or 0 <= info["sources"][0]["active"] < 3e9:
+            self._stuck = 0
             return
-        if (await self._bus.stream_info(ACKNOWLEDGED))["state"]["messages"]:
+        self._stuck += 1
+        due = self._stuck <= 8 or self._stuck % 15 == 0  # each try costs a moment of QoS 0 gaze
+        if due and (await self._bus.stream_info(ACKNOWLEDGED))["state"]["messages"]:
             log.warning("gaze of QoS 1 is waiting; asking for a new leader of the log")
             with suppress(Refused):
                 await self._bus.api(f"STREAM.LEADER.STEPDOWN.{self._layout.log}")
