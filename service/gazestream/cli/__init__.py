@@ -45,7 +45,15 @@ app.command()(compare)
 app.add_typer(cluster, name="cluster")
 
 
+def _unraisable(what: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C in a callback of the compiler would print a traceback, and then be ignored."""
+    if what.exc_type is KeyboardInterrupt:
+        os._exit(130)
+    sys.__unraisablehook__(what)
+
+
 def main() -> None:
+    sys.unraisablehook = _unraisable
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     try:
