@@ -43,8 +43,10 @@ class Service:
 
 
 @contextmanager
-def service():
-    with tempfile.TemporaryDirectory() as folder, Mosquitto(Path(folder)) as broker:
+def service(queued=100_000):
+    """`queued` is Mosquitto's max_queued_messages, by default that of config/mosquitto.conf."""
+    config = f"allow_anonymous true\nmax_queued_messages {queued}"
+    with tempfile.TemporaryDirectory() as folder, Mosquitto(Path(folder), config) as broker:
         web, status = free_port(), Listener(broker.port, "gazestream/status")
         options = "--broker", broker.url, "--web", f"127.0.0.1:{web}"
         with Process(Path(folder), "serve", *options) as serving:
@@ -122,8 +124,8 @@ class LightStream(threading.Thread):
         return f"{self.sent - health['samples']} ({health['dropped']})"
 
 
-def trial(load):
-    with service() as ours:
+def trial(load, **options):
+    with service(**options) as ours:
         (light := LightStream(ours)).start()
         time.sleep(2)
         before, start = ours.process.memory_info().rss, time.perf_counter()
@@ -149,9 +151,11 @@ def main():
     usual, large = capacity(frames(5, 10_000)), capacity(large_frames(20))
     print(f"capacity, a CPU second: {usual:,.0f} frames of 50 samples, or {large:.0f} of 1 MiB")
     table = Table("Load", "Sent/s", "Dropped", "Uncounted", "Memory", "Caught up")
-    table.add_column("Light: lost")
+    table.add_column("Light: lost (dropped)")
     table.add_column("Light: median / most delay")
-    table.add_row("3×, 200 streams", *trial(frames(200, int(3 * usual * SECONDS))))
+    many = frames(200, int(3 * usual * SECONDS))
+    table.add_row("3×, 200 streams", *trial(many))
+    table.add_row("the same, Mosquitto's own queue", *trial(many, queued=1000))
     table.add_row("one stream of single samples", *trial(tiny(1_000_000)))
     table.add_row("3×, one stream of 1 MiB frames", *trial(large_frames(int(3 * large * SECONDS))))
     table.add_row("100,000 names", *trial(names(100_000)))

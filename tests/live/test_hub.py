@@ -23,6 +23,7 @@ class Desk:
         self.now, self.lag, self.said = 1000.0, 0.0, []
         for module in (backlog, mqtt, hub_module):
             monkeypatch.setattr(module, "perf_counter", lambda: self.now)
+        monkeypatch.setattr(backlog, "thread_time", lambda: self.now)
         settings = Settings(**keys)
         self.hub = hub = Hub(Engine(None, settings), settings)
         hub.listeners.append(lambda message: self.said.append((self.now, message)))

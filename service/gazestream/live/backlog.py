@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from gazestream.core.samples import Samples
@@ -23,6 +23,7 @@ BURST = 10.0
 """The same for gaze that comes faster than real time, such as a replay, which is never late."""
 MAX_BYTES = 64 << 20
 _OVERHEAD = 200  # bytes, for each message
+_LEAST = 2e-5  # seconds, for each turn
 _PART = "part"
 
 Take = Callable[[str, str, Any], None]
@@ -73,16 +74,18 @@ class Backlog:
 
     def work(self, seconds: float = SLICE) -> None:
         now, self._due = perf_counter(), False
-        until = now + seconds
+        until, cpu = now + seconds, thread_time()
         while self._turns and now < until:
             self._had, name = heappop(self._turns)
             try:
                 self._turn(name, self.queues[name], now)
             except Exception:  # the other streams must go on
                 log.exception("a message could not be handled")
-            before, now = now, perf_counter()
+            # Time in which the system ran others is not the stream's. Windows counts CPU coarsely.
+            before, now, cpu_before, cpu = now, perf_counter(), cpu, thread_time()
+            cost = max(min(now - before, cpu - cpu_before), _LEAST)
             if self.queues[name].messages:
-                heappush(self._turns, (self._had + now - before, name))
+                heappush(self._turns, (self._had + cost, name))
             else:
                 del self.queues[name]
                 if viewer := self._hub.viewers.get(name):
@@ -91,7 +94,7 @@ class Backlog:
 
     def _open(self, name: str) -> _Queue:
         # Streams that come and go must move the count on too, or those that stay would starve.
-        heappush(self._turns, (self._had + 1e-4, name))
+        heappush(self._turns, (self._had + _LEAST, name))
         queue = self.queues[name] = _Queue()
         self._go_on()
         return queue
