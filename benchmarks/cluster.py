@@ -1,5 +1,6 @@
 """A worker beside the single service: CPU for each message, checkpoints, takeover and scaling."""
 
+import asyncio
 import json
 import signal
 import tempfile
@@ -15,7 +16,7 @@ from benchmarks.harness import Figure, cpu_seconds, main
 from benchmarks.load import FOV, RATE, Listener, cpu, fast_gaze, packet, running, send
 from gazestream import Samples, load_settings
 from gazestream.core import checkpoint
-from tests.cluster.parts import Servers, held
+from tests.cluster.parts import Cluster, Fleet, Servers, held, shared
 from tests.parts import Process, binary, gazestream
 
 SECONDS = 20
@@ -42,14 +43,14 @@ def frames(data, streams, seconds, rate=60, size=6):
 
 
 @contextmanager
-def cluster(count, options, every=5):
+def cluster(count, options):
     """One server and so many workers, which hold all the partitions."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(Servers(folder))
         where = "--broker", server.url
         mqtt = f"--mqtt=127.0.0.1:{server.mqtt[0]}"
-        gazestream("cluster", "prepare", *where, mqtt, "--checkpoint-every", every)
+        gazestream("cluster", "prepare", *where, mqtt)
         command = "serve", *where, "--web", "off", "--fov", FOV, *options
         workers = [stack.enter_context(Process(folder, *command)) for _ in range(count)]
         while any(held(worker) != PARTITIONS // count for worker in workers):
@@ -97,6 +98,24 @@ def cost(data, work, streams, rate, size, options):
         Figure(f"One NATS server, for each message: {work}", servers, "µs"),
         Figure(f"Worker's memory: {work}", memory, "MB"),
     ]
+
+
+async def replicated(data, qos, streams=250):
+    """Each of three servers' microseconds for a message, with TLS and a subscriber to all."""
+    gaze = at_rate(data, 60)[: 60 * 60]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Servers(Path(folder), 3) as servers,
+        Cluster(servers, Path(folder)) as three,
+    ):
+        await shared(three.worker(), partitions=PARTITIONS)
+        processes = [psutil.Process(process.pid) for process in servers.processes.values()]
+        async with Fleet(three, qos) as fleet:
+            before = sum(map(cpu, processes))
+            async with fleet.driving({f"s{i}": gaze for i in range(streams)}):
+                await asyncio.sleep(SECONDS)
+            await fleet.all_scored()
+            return (sum(map(cpu, processes)) - before) / 3 / fleet.count * 1e6
 
 
 def checkpoints(data):
@@ -152,6 +171,9 @@ def backlog(load, streams, count):
 def run(data):
     figures = cost(data, "500 cars at 60 Hz", 500, 60, 6, CAR)
     figures += cost(data, "100 trackers at 500 Hz", 100, RATE, 10, ())
+    for qos in 0, 1:
+        work = f"Each of three NATS servers, for each message: QoS {qos}"
+        figures.append(Figure(work, asyncio.run(replicated(data, qos)), "µs"))
     figures += checkpoints(data)
     load = frames(data, 500, 12)
     times = [takeover(load, 500) for _ in range(5)]

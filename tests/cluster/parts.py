@@ -133,7 +133,7 @@ class Fleet:
     """Trackers on one MQTT connection, and a subscriber on another. Both connect again."""
 
     def __init__(self, cluster, qos=0, server=0):
-        self.prefix, self.qos, self.sent = cluster.prefix, qos, {}
+        self.prefix, self.qos, self.sent, self.count = cluster.prefix, qos, {}, 0
         self.heard = defaultdict(list)
         """For each topic, when each message came, and its payload."""
         self._tracker = self._connect(cluster.servers, server, "tracker")
@@ -175,6 +175,7 @@ class Fleet:
 
     def send(self, name, kind, payload):
         self._unsent.append((f"{self.prefix}/{name}/{kind}", payload))
+        self.count += 1
         self._send_in_order()
 
     def _send_in_order(self):
@@ -228,3 +229,12 @@ class Fleet:
             return any(b"-clock-" not in p and json.loads(p)["t"] > t for _, p in last)
 
         await until(lambda: self.sent and all(map(has, self.sent)), 90)
+
+    async def all_scored(self):
+        """Wait until each stream's health counts every sample that was sent."""
+        for name, samples in self.sent.items():
+
+            def counted(name=name):
+                return [health["samples"] for health in self.messages(name, "health")]
+
+            await until(lambda samples=samples: len(samples) in counted())

@@ -95,6 +95,19 @@ async def test_gaze_and_checkpoints_expire(server, tmp_path):
             await eventually(lambda name=name: none(name))
 
 
+async def test_acknowledged_gaze_outlives_a_restart_of_the_only_server(nats_server, tmp_path):
+    """The fleet's subscriber to `#` must not hold the log up."""
+    with Servers(tmp_path) as server:
+        cluster = Cluster(server, tmp_path, "--partitions", 2)
+        async with Fleet(cluster, qos=1) as fleet, worker(cluster):
+            async with fleet.driving(GAZE):
+                await fleet.caught_up(0)
+                server.kill(0)
+                server.start(0)
+                await fleet.caught_up(fleet.t + 1.5)
+            await fleet.all_scored()
+
+
 async def test_prepare_again_changes_settings_and_remove_stops_the_workers(server, tmp_path):
     cluster = Cluster(server, tmp_path, "--partitions", 2)
     assert "2 of 2 partitions have no worker" in cluster.run("status", check=False).stderr

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 NEEDED = (2, 14)
 """From this version on, a stream can take the MQTT listener's QoS 1 messages without loss."""
 NOT_FOUND, CONFLICT = (10014, 10037, 10059), (10071, 10164)
-"""JetStream's codes for no such consumer, message or stream, and for a write that expected another."""
+"""JetStream's codes for no such consumer, message or stream, and for a write that came second."""
 
 Handler = Callable[[bytes, bytes, bytes, bytes | None], None]
 """Takes the subject, the reply subject, the payload and the headers, all as they came."""
