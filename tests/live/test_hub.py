@@ -70,6 +70,7 @@ async def test_at_three_times_capacity_alerts_are_fresh_and_light_streams_whole(
     desk = Desk(monkeypatch, cost=0.005, zones=[road])
     heavy = {f"h{i}": (simulated(30, seed=i, rate=190), 1) for i in range(3)}
     start, sent = desk.now, desk.play(heavy | {"light": (simulated(30, rate=30), 1)}, 20)
+    live = list(desk.said)
     desk.wait(1)
     assert not desk.backlog.queues and desk.backlog.size == 0
     desk.wait(1.5)
@@ -77,7 +78,7 @@ async def test_at_three_times_capacity_alerts_are_fresh_and_light_streams_whole(
         health = [m for _, m in desk.said if m.stream == name and m.type == "health"][-1]
         assert desk.health(name).samples + health.dropped == count
         assert health.dropped > count / 2 if name in heavy else health.dropped == 0
-        ages = [at - start - m.t for at, m in desk.said if m.stream == name and alerts(m)]
+        ages = [at - start - m.t for at, m in live if m.stream == name and alerts(m)]
         assert len(ages) > 10
         assert max(ages) < (STALE if name in heavy else 0.15)
         assert np.median(ages) < 0.5

@@ -89,12 +89,12 @@ class Backlog:
             else:
                 del self.queues[name]
                 if viewer := self._hub.viewers.get(name):
-                    viewer.waited = 0.0
+                    viewer.waited, viewer.had = 0.0, self._had + cost
         self._go_on()
 
     def _open(self, name: str) -> _Queue:
         # Streams that come and go must move the count on too, or those that stay would starve.
-        heappush(self._turns, (self._had + _LEAST, name))
+        heappush(self._turns, (max(self._had + _LEAST, self._hub.viewers[name].had), name))
         queue = self.queues[name] = _Queue()
         self._go_on()
         return queue

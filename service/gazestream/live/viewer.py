@@ -30,6 +30,8 @@ class Viewer:
         """Its gaze does not pass the broker, so the hub's `lag` says nothing about it."""
         self.idle = 0.0
         """Seconds without a message, less those without a broker."""
+        self.had = 0.0
+        """Its place in the backlog's order, which an empty queue must not improve."""
         self.waited = 0.0
         """Seconds that its present message spent in the backlog."""
         self.dropped, self.dropped_at = 0, -math.inf
