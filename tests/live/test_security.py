@@ -14,7 +14,8 @@ import trustme
 
 from gazestream import GazestreamError, shipped
 from gazestream.live.broker import embedded_broker
-from gazestream.live.connection import Connection, Refused
+from gazestream.live.connection import Connection
+from gazestream.live.refusals import Refused
 from gazestream.live.service import running
 from gazestream.settings import load_settings
 from tests.gaze import simulated, write

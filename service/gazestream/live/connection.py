@@ -5,7 +5,6 @@ import logging
 import math
 import secrets
 import socket
-import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import lru_cache
@@ -18,7 +17,8 @@ from paho.mqtt import client as paho
 
 from gazestream.errors import GazestreamError
 from gazestream.live.packets import Packets
-from gazestream.live.tls import tls_context, tls_refusal
+from gazestream.live.refusals import HUNG_UP, Refused, explained
+from gazestream.live.tls import tls_context
 from gazestream.settings import Broker, Settings
 
 log = logging.getLogger(__name__)
@@ -27,14 +27,9 @@ PROBE_EVERY = 0.25
 TIMEOUT = 10.0
 """A broker that does not answer for this long is taken to be gone."""
 MAX_BACKOFF = 2.0
-_HUNG_UP = "it hung up"
 
 Handler = Callable[[str, Any], None]
 """Takes the topic and the payload's bytes."""
-
-
-class Refused(GazestreamError):
-    """The broker is there, but trying again will not help."""
 
 
 class Connection:
@@ -148,7 +143,7 @@ class Connection:
         except aiomqtt.MqttError as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from None
-            raise _explained(self.broker, error, packets.ended, opened) from None
+            raise explained(self.broker, error, packets.ended, opened) from None
         finally:
             inner._sock_close()  # aiomqtt leaves it open after a timeout
 
@@ -171,7 +166,7 @@ class Connection:
 
         def closed(*details: Any) -> None:
             if not client._connected.done():  # aiomqtt would wait for its timeout
-                client._connected.set_exception(aiomqtt.MqttError(_HUNG_UP))
+                client._connected.set_exception(aiomqtt.MqttError(HUNG_UP))
             client._on_disconnect(*details)
 
         inner.loop_read, inner.on_disconnect = read, closed
@@ -220,28 +215,3 @@ class Connection:
                 handler(topic, payload)
         except Exception:  # it would end the connection, for every stream
             log.exception("a message could not be handled")
-
-
-def _explained(
-    broker: Broker, error: aiomqtt.MqttError, ended: OSError | None, opened: bool
-) -> GazestreamError:
-    cause, text = ended or error.__context__, str(error)
-    if isinstance(error, aiomqtt.exceptions.MqttConnectError):
-        if error.rc in (134, 135):
-            return Refused(f"{broker} refused the user name and password, or the lack of them")
-    elif refusal := tls_refusal(broker, cause):
-        return Refused(refusal)
-    elif "timed out" in text:
-        text = "it does not answer"
-    elif opened:
-        text = _HUNG_UP
-    elif text == _HUNG_UP or isinstance(cause, ssl.SSLError | ConnectionResetError):
-        hints = {
-            "mqtt": "if that port is for TLS, use mqtts://",
-            "mqtts": "if that port has no TLS, use mqtt://, and if it wants a client certificate, "
-            "set cert_file and key_file",
-        }
-        text = f"{_HUNG_UP}; {hints[broker.scheme]}"
-    elif isinstance(cause, OSError):
-        text = cause.strerror or text
-    return GazestreamError(f"no connection to {broker}: {text}")

@@ -1,4 +1,4 @@
-"""TLS to a broker, and what its failures mean."""
+"""TLS to a broker."""
 
 import ssl
 
@@ -26,16 +26,3 @@ def tls_context(settings: Settings, broker: Broker) -> ssl.SSLContext | None:
         reason = cause if isinstance(error, ssl.SSLError) else error.strerror
         raise GazestreamError(f"{names}: cannot be used for TLS: {reason}") from None
     return context
-
-
-def tls_refusal(broker: Broker, error: BaseException | None) -> str | None:
-    """Which certificate is at fault, if one is."""
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return (
-            f"the certificate of {broker} is not trusted: {error.verify_message.rstrip('.')}; "
-            "check the host's name, and that ca_file holds the authority that signed it"
-        )
-    reason = getattr(error, "reason", None) or ""
-    if "ALERT" in reason and ("CERTIFICATE" in reason or "UNKNOWN_CA" in reason):
-        return f"{broker} wants a client certificate that it trusts; check cert_file and key_file"
-    return None

@@ -16,7 +16,7 @@ import nats.errors
 from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
-from gazestream.live.connection import Refused
+from gazestream.live.refusals import Refused
 from gazestream.live.tls import tls_context
 from gazestream.settings import Address, Settings
 
