@@ -10,7 +10,7 @@ from gazestream.live.cluster.bus import Bus, Unavailable
 from gazestream.live.cluster.layout import Layout
 from gazestream.live.cluster.lease import Lease
 from gazestream.live.cluster.subjects import levels_of
-from gazestream.live.connection import Refused
+from gazestream.live.refusals import Refused
 
 WAIT = 0.3
 """Seconds for which a request waits for gaze. Its end says that there is no more."""
