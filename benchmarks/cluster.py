@@ -175,10 +175,11 @@ def run(data):
         work = f"Each of three NATS servers, for each message: QoS {qos}"
         figures.append(Figure(work, asyncio.run(replicated(data, qos)), "µs"))
     figures += checkpoints(data)
-    load = frames(data, 500, 12)
-    times = [takeover(load, 500) for _ in range(5)]
-    figures.append(Figure("Takeover of half of 500 cars: median of 5", np.median(times), "s"))
-    figures.append(Figure("Takeover of half of 500 cars: longest", max(times), "s"))
+    for cars in 50, 500:
+        load, work = frames(data, cars, 12), f"Takeover of half of {cars} cars"
+        times = [takeover(load, cars) for _ in range(5)]
+        figures.append(Figure(f"{work}: median of 5", np.median(times), "s"))
+        figures.append(Figure(f"{work}: longest", max(times), "s"))
     load = frames(data, 500, 60)
     one, two = (backlog(load, 500, count) for count in (1, 2))
     for i, unit in enumerate(["/s", "/CPU-s"]):

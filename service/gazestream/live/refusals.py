@@ -22,7 +22,7 @@ def explained(
     if isinstance(error, aiomqtt.exceptions.MqttConnectError):
         if error.rc in (134, 135):
             return Refused(f"{broker} refused the user name and password, or the lack of them")
-    elif refusal := _tls_refusal(broker, cause):
+    elif refusal := tls_refusal(broker, cause):
         return Refused(refusal)
     elif "timed out" in text:
         text = "it does not answer"
@@ -40,7 +40,7 @@ def explained(
     return GazestreamError(f"no connection to {broker}: {text}")
 
 
-def _tls_refusal(broker: Broker, error: BaseException | None) -> str | None:
+def tls_refusal(broker: Broker, error: BaseException | None) -> str | None:
     """Which certificate is at fault, if one is."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return (

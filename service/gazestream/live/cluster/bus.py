@@ -5,7 +5,6 @@ import json
 import logging
 import math
 import re
-import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -16,7 +15,7 @@ import nats.errors
 from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
-from gazestream.live.refusals import Refused
+from gazestream.live.refusals import Refused, tls_refusal
 from gazestream.live.tls import tls_context
 from gazestream.settings import Address, Settings
 
@@ -59,13 +58,12 @@ class Bus(Client):
         """Connect, or raise. Once connected, move to any other server when this one goes."""
         settings = self.settings
         user, password = settings.credentials()
-        secure = self.broker.scheme == "tls"
         try:
             await self.connect(
                 str(self.broker),
                 user=user,
                 password=password,
-                tls=tls_context(settings, self.broker) if secure else None,
+                tls=tls_context(settings, self.broker),
                 allow_reconnect=False,
                 max_reconnect_attempts=1,
                 reconnect_time_wait=0,
@@ -202,10 +200,8 @@ class Bus(Client):
             log.warning("NATS: %s", str(error).removeprefix("nats: ") or "no answer")
 
     def _explained(self, error: Exception) -> GazestreamError:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return Refused(
-                f"the certificate of {self.broker} is not trusted: {error.verify_message}"
-            )
+        if refusal := tls_refusal(self.broker, error):
+            return Refused(refusal)
         if isinstance(error, nats.errors.SecureConnWantedError):
             return Refused(f"{self.broker} does not offer TLS")
         if "authorization violation" in str(error).lower():

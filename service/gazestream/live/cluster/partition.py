@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-from contextlib import suppress
 from functools import partial
 
 from gazestream.errors import GazestreamError
@@ -73,8 +72,10 @@ class Partition:
                 async with asyncio.timeout(wait):
                     await self.leaving.wait()
             except TimeoutError:
-                with suppress(Unavailable):
+                try:
                     await self._save(reader.position)
+                except Unavailable as error:
+                    log.warning("no checkpoint of partition %d this time: %s", self._number, error)
             wait = self._layout.checkpoint_every
         self.stop_reading()
         reading.cancel()

@@ -10,7 +10,6 @@ from gazestream.live.cluster.bus import Bus, Unavailable
 from gazestream.live.cluster.layout import Layout
 from gazestream.live.cluster.lease import Lease
 from gazestream.live.cluster.subjects import levels_of
-from gazestream.live.refusals import Refused
 
 WAIT = 0.3
 """Seconds for which a request waits for gaze. Its end says that there is no more."""
@@ -43,7 +42,7 @@ class Reader:
     async def run(self) -> None:
         while True:
             if self._bus.now() < self._lease.until:
-                with suppress(Unavailable, Refused):
+                with suppress(Unavailable):
                     await self._read()
             await asyncio.sleep(0.05)
 

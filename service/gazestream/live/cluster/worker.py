@@ -70,6 +70,8 @@ class Worker:
                 if layout.epoch != self._layout.epoch:
                     raise Refused("the cluster was removed and prepared anew; start again")
                 self._layout.checkpoint_every = layout.checkpoint_every
+                if (lag := self.lag()) > 0.8 * layout.keep:
+                    log.error("is %.0f s behind; gaze expires unread at %g s", lag, layout.keep)
                 if 0 in self._partitions:
                     await self._wake_log()
 
