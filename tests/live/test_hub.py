@@ -1,8 +1,10 @@
 """The hub and its backlog, on a clock that the test moves."""
 
+import platform
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 from gazestream import Engine, Samples
@@ -165,3 +167,17 @@ async def test_a_bad_name_is_refused(monkeypatch, name):
     desk.read([(name, "gaze/binary", binary(Samples(*np.zeros((3, 1)))))])
     assert "1 to 128 printable characters" in desk.said[0][1].message
     assert not desk.hub.viewers
+
+
+@pytest.mark.skipif(
+    platform.libc_ver()[0] != "glibc", reason="other allocators have their own ways"
+)
+async def test_the_memory_of_forgotten_streams_goes_back_to_the_system(monkeypatch):
+    desk = Desk(monkeypatch)
+    desk.read((f"n{i}", "gaze", ONE) for i in range(1500))
+    for name in list(desk.hub.viewers)[:-1]:
+        desk.hub.viewers[name].idle = desk.hub.viewers[name].seen = IDLE
+    full = psutil.Process().memory_info().rss
+    desk.wait(1)
+    assert list(desk.hub.viewers) == ["n1499"]
+    assert full - psutil.Process().memory_info().rss > 50 << 20

@@ -10,7 +10,7 @@ from gazestream.core.messages import Attention, Dwell, Error, Event, Fixation, H
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError
-from gazestream.live.limits import BEHIND, Allowance
+from gazestream.live.limits import BEHIND, Allowance, give_back_memory
 from gazestream.live.viewer import SILENT, Viewer
 from gazestream.settings import Settings
 
@@ -47,7 +47,7 @@ class Hub:
         self.waited = 0.0
         """The most seconds that any stream's gaze now spends in the backlog."""
         self._errors, self._log_lines = Allowance(500, 100), Allowance(50, 2)
-        self._ticked = perf_counter()
+        self._ticked, self._crowd = perf_counter(), 0
 
     def admit(self, name: str) -> Viewer | None:
         """The viewer that a message is for, or None if it is refused unread."""
@@ -145,6 +145,10 @@ class Hub:
             idle = [v for v in self.viewers.values() if v.idle > max(SILENT, v.seen - v.since)]
             for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
+        self._crowd = max(self._crowd, len(viewers))
+        if len(self.viewers) < self._crowd * 0.8 - 50:
+            self._crowd = 0
+            give_back_memory()
 
     def watch(self, viewer: Viewer, now: float, behind: bool) -> None:
         """Follow a viewer's clock, and tell of its silence and its health."""

@@ -1,9 +1,17 @@
-"""What keeps one stream from harming another: a rate of complaints."""
+"""What keeps one stream from harming another, or the machine."""
 
+import ctypes
 import math
+import sys
 
 BEHIND = 0.25
 """Seconds that messages may queue for before the service counts as behind."""
+
+
+def give_back_memory() -> None:
+    """Unless asked, glibc keeps what was freed below the top of its heap."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Allowance:
