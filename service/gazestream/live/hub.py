@@ -146,7 +146,7 @@ class Hub:
             for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
         self._crowd = max(self._crowd, len(viewers))
-        if len(self.viewers) < self._crowd * 0.8 - 50:
+        if len(viewers) < self._crowd * 0.8 - 50:  # a tick late, when nothing holds those that left
             self._crowd = 0
             give_back_memory()
 
