@@ -47,7 +47,7 @@ def show(figures: list[Figure]) -> None:
         if f.peer_value is not None:
             peer = [f"{f.peer_value:.4g} {f.unit}", f"{f.peer_value / (f.value or 1e-12):.2f}"]
         table.add_row(f.work, f"{f.value:.4g} {f.unit}", f.peer, *peer)
-    Console(width=160).print(table)
+    Console(width=150).print(table)
 
 
 def main(run: Callable[[Path], list[Figure]]) -> None:

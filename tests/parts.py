@@ -54,7 +54,7 @@ class Mosquitto:
         self.config.write_text(f"{root}log_dest none\n{listener}{config}\n")
 
     def start(self):
-        self.process = subprocess.Popen([MOSQUITTO, "-c", self.config])
+        self.process = subprocess.Popen([MOSQUITTO, "-c", self.config], stderr=subprocess.DEVNULL)
         while not listening(self.port):
             assert self.process.poll() is None, "Mosquitto did not start"
             time.sleep(0.01)
