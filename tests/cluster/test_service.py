@@ -67,6 +67,24 @@ async def test_a_lease_is_one_workers_and_stays_lost(server, tmp_path):
         assert (await bus.stream_info(layout.store))["state"]["messages"] == 2
 
 
+async def test_a_request_can_be_cancelled_as_its_answer_comes(server):
+    """Or a partition that is being handed over would go on renewing its lease."""
+
+    async def ask_on():
+        while True:
+            await bus.api("INFO")
+            await bus.round_trip()
+
+    async with (bus := Bus(load_settings(broker=server.url))).opened():
+        for turns in range(200):
+            task = asyncio.create_task(ask_on())
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.wait([task], timeout=5)
+            assert task.cancelled()
+
+
 async def test_gaze_and_checkpoints_expire(server, tmp_path):
     cluster = Cluster(server, tmp_path, "--partitions", 2, "--checkpoint-every", 0.5)
     async with joined(load_settings(cluster.config)) as (bus, layout, _):

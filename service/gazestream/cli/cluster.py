@@ -17,7 +17,7 @@ cluster = typer.Typer(help="Spread streams over many cores and machines.", no_ar
 
 NatsOption = Annotated[
     str | None,
-    typer.Option("--broker", metavar="URL", help="nats:// or tls://. [nats://127.0.0.1:4222]"),
+    typer.Option("--broker", metavar="URL", help="nats:// or tls://. By default, loopback."),
 ]
 WAIT = 5.0
 """Seconds for which a command that is to end waits for a server."""
@@ -112,7 +112,7 @@ def prepare(
 @cluster.command()
 def work(
     workers: Annotated[
-        int | None, typer.Option("--workers", "-n", min=1, max=1024, help="[one for each core]")
+        int | None, typer.Option("--workers", "-n", min=1, max=1024, help="By default, one a core.")
     ] = None,
     config: o.ConfigOption = None,
     model: o.ModelOption = None,

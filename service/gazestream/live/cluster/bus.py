@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import nats.errors
 from nats.aio.client import Client
@@ -26,6 +26,7 @@ NEEDED = (2, 14)
 NOT_FOUND, CONFLICT = (10014, 10037, 10059), (10071, 10164)
 """JetStream's codes for no such consumer, message or stream, and for a write that came second."""
 
+T = TypeVar("T")
 Handler = Callable[[bytes, bytes, bytes, bytes | None], None]
 """Takes the subject, the reply subject, the payload and the headers, all as they came."""
 
@@ -40,6 +41,18 @@ class Missing(Refused):
 
 class Conflict(Refused):
     """Another has written to the subject first."""
+
+
+async def _cancellable(call: Awaitable[T]) -> T:
+    """The library, and `wait_for` in Python 3.11, can swallow a cancellation."""
+    task = asyncio.current_task()
+    assert task
+    before = task.cancelling()
+    try:
+        return await call
+    finally:
+        if task.cancelling() > before:
+            raise asyncio.CancelledError
 
 
 class Bus(Client):
@@ -131,7 +144,7 @@ class Bus(Client):
         if not self.is_connected:
             raise Unavailable(f"no connection to {self.broker}")
         try:
-            reply = await self.request(subject, payload, timeout, headers=headers)
+            reply = await _cancellable(self.request(subject, payload, timeout, headers=headers))
         except (OSError, nats.errors.Error):
             raise Unavailable(f"JetStream at {self.broker} does not answer") from None
         answer = json.loads(reply.data)
@@ -144,20 +157,20 @@ class Bus(Client):
     async def round_trip(self) -> float:
         asked = time.perf_counter()
         try:
-            await self.flush(2)
+            await _cancellable(self.flush(2))
         except (OSError, nats.errors.Error):
             return math.inf
         return time.perf_counter() - asked
 
     async def listen(self, subject: str, handler: Handler) -> Callable[[], Awaitable[None]]:
         """Subscribe, and return the way to stop. The library's queue costs more than the engine."""
-        subscription = await self.subscribe(subject)
+        subscription = await _cancellable(self.subscribe(subject))
         self._handlers[subscription._id] = handler
 
         async def stop() -> None:
             del self._handlers[subscription._id]
             with suppress(nats.errors.Error):
-                await subscription.unsubscribe()
+                await _cancellable(subscription.unsubscribe())
 
         return stop
 
