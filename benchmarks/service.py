@@ -30,7 +30,7 @@ def cost(role, load, streams, seconds, *options):
             counts = {}
             while sum(counts.values()) < streams * SECONDS * RATE:
                 report = json.loads(health.next("health"))
-                assert not report["dropped"], "the service dropped messages"
+                assert not report["dropped"], "the service dropped messages; is the machine busy?"
                 counts[report["stream"]] = report["samples"]
             health.close()
         else:

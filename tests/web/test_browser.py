@@ -4,6 +4,7 @@ import asyncio
 import csv
 import re
 import tomllib
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from playwright.async_api import expect
 from gazestream import Samples, load_model
 from gazestream.recordings import read_dataset
 from gazestream.recordings.cells import guard
+from gazestream.recordings.simulated_viewers import simulate_viewer
+from tests.core.scripted import joined
 from tests.gaze import simulated
 from tests.parts import free_port, until
 from tests.web.parts import NASTY
@@ -43,7 +46,8 @@ async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):
         await web.mqtt.send("broken", {"t": 1})
         await expect(page.locator(".notice")).to_contain_text("broken: a sample needs x and y")
         card = page.locator(".card")
-        async with web.playing(NASTY, speed=5):
+        lifelike = joined(islice(simulate_viewer("watch"), 50))
+        async with web.playing(NASTY, speed=5, samples=lifelike):
             await expect(card.locator("h2")).to_have_text(NASTY)
             await expect(card).to_contain_text("Attentive")
             await card.press("Enter")

@@ -1,4 +1,4 @@
-"""The connection to an MQTT broker. Nothing else knows the client library."""
+"""The connection to an MQTT broker: kept up, probed for lag, and routed by topic."""
 
 import asyncio
 import logging
@@ -8,7 +8,6 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import lru_cache
-from io import BytesIO
 from time import perf_counter
 from typing import Any
 
@@ -16,8 +15,8 @@ import aiomqtt
 from paho.mqtt import client as paho
 
 from gazestream.errors import GazestreamError
-from gazestream.live.packets import Packets
-from gazestream.live.refusals import HUNG_UP, Refused, explained
+from gazestream.live.client import Client
+from gazestream.live.refusals import Refused, explained
 from gazestream.live.tls import tls_context
 from gazestream.settings import Broker, Settings
 
@@ -58,8 +57,7 @@ class Connection:
         """When the message that is being handled was read from the socket."""
         self._handlers: list[tuple[str, Handler, bool]] = []
         self._route = lru_cache(8192)(self._find_handlers)
-        self._client: aiomqtt.Client | None = None
-        self._paho: paho.Client | None = None
+        self._client: Client | None = None
         self._asked, self._round_trip = math.inf, 0.0
         self._drained = -math.inf
 
@@ -69,16 +67,16 @@ class Connection:
 
     def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
         """Send at once, or never if the broker is away."""
-        if self._paho:
-            self._paho.publish(topic, payload, retain=retain)
+        if self._client:
+            self._client.send(topic, payload, retain=retain)
 
     def lag(self) -> float:
         """Seconds that a message takes to the broker and back, with all the queues on the way."""
-        return max(self._round_trip, perf_counter() - self._asked) if self._paho else math.inf
+        return max(self._round_trip, perf_counter() - self._asked) if self._client else math.inf
 
     def oldest(self) -> float:
         """The most seconds that a message arriving now may have waited, our own stalls included."""
-        return perf_counter() - self._drained if self._paho else math.inf
+        return perf_counter() - self._drained if self._client else math.inf
 
     async def flush(self) -> None:
         """Wait until the broker has read all that was sent, and we all that it sent before."""
@@ -106,9 +104,11 @@ class Connection:
             await asyncio.sleep(backoff := min(2 * backoff + 0.1, MAX_BACKOFF))
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator[aiomqtt.Client]:
+    async def connected(self) -> AsyncIterator[Client]:
         """One connection, with its subscriptions."""
-        client = aiomqtt.Client(
+        client = Client(
+            self._dispatch,
+            self._reading,
             *self.broker.address,
             identifier=self._name,
             username=self._credentials[0],
@@ -119,61 +119,29 @@ class Connection:
             keepalive=int(TIMEOUT),
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
-        # aiomqtt's queue and its receipts for QoS 0 cost more than the engine does.
-        inner = client._client
-        inner.on_message = lambda _, __, m: self._dispatch(
-            m.topic.encode(), bytes(m.payload), m.retain
-        )
-        inner.on_publish = None
-        packets = self._read_in_bulk(client)
-        inner.disable_logger()
-        opened = False
         try:
             async with client:
                 try:
-                    opened = True
-                    await self._open(client, inner)
+                    await self._open(client)
                     yield client
                 finally:
                     if will := self._will:
                         self.publish(will.topic, str(will.payload), will.retain)
-                    self._client = self._paho = None
+                    self._client = None
                     self.ready.clear()
                     client.timeout = 1  # a frozen broker must not hold up the goodbye
         except aiomqtt.MqttError as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from None
-            raise explained(self.broker, error, packets.ended, opened) from None
+            raise explained(self.broker, error, client.packets.ended, client.opened) from None
         finally:
-            inner._sock_close()  # aiomqtt leaves it open after a timeout
+            client.close()
 
-    def _read_in_bulk(self, client: aiomqtt.Client) -> Packets:
-        """Take the messages off the socket ourselves, and leave paho the other packets."""
-        inner: Any = client._client
-        packets, read_one = Packets(self._dispatch), inner.loop_read
+    def _reading(self) -> None:
+        self.read_at = perf_counter()
 
-        def read() -> None:
-            if (line := inner.socket()) is None:
-                return
-            self.read_at = perf_counter()
-            others = packets.read(line)
-            if others or packets.ended:
-                inner._sock_recv = (source := BytesIO(others)).read
-                while source.tell() < len(others) and not read_one():
-                    pass
-                if packets.ended:
-                    read_one()  # it reads nothing, which is how paho learns of the end
-
-        def closed(*details: Any) -> None:
-            if not client._connected.done():  # aiomqtt would wait for its timeout
-                client._connected.set_exception(aiomqtt.MqttError(HUNG_UP))
-            client._on_disconnect(*details)
-
-        inner.loop_read, inner.on_disconnect = read, closed
-        return packets
-
-    async def _open(self, client: aiomqtt.Client, inner: paho.Client) -> None:
-        self._client, self._paho, self._asked, self._round_trip = client, inner, math.inf, 0.0
+    async def _open(self, client: Client) -> None:
+        self._client, self._asked, self._round_trip = client, math.inf, 0.0
         self._drained = perf_counter()
         for topics, _, _ in self._handlers:
             if any(getattr(code, "is_failure", False) for code in await client.subscribe(topics)):
@@ -184,7 +152,7 @@ class Connection:
         for callback in self.on_connect:
             callback()
 
-    async def _watch(self, client: aiomqtt.Client) -> None:
+    async def _watch(self, client: Client) -> None:
         """Probe the broker until it goes away. No message reaches the iterator, only that news."""
         gone = asyncio.ensure_future(anext(client.messages))
         probing = asyncio.ensure_future(self._probe())
