@@ -72,7 +72,7 @@ class Bus(Client):
         settings = self.settings
         user, password = settings.credentials()
         try:
-            await self.connect(
+            connecting = self.connect(
                 str(self.broker),
                 user=user,
                 password=password,
@@ -86,6 +86,7 @@ class Bus(Client):
                 error_cb=self._complain,
                 disconnected_cb=self._disconnected,
             )
+            await _cancellable(connecting)
         except (OSError, nats.errors.Error) as error:
             await self.close()
             raise self._explained(error) from None
