@@ -49,6 +49,23 @@ def test_a_class_of_one_person_is_refused():
         gs.evaluate([*recordings, replace(recordings[0], label="own")])
 
 
+def test_the_two_people_of_a_class_never_share_a_fold():
+    recordings = [r for r in dataset(8, 1) if r.label == "read" or r.subject in ("p0", "p6")]
+    folds = list(outer_split(recordings))
+    assert len(folds) == 6
+    for training, test in folds:
+        assert {r.label for r in training} == {"read", "scan"}
+        assert not {r.subject for r in training} & {r.subject for r in test}
+
+
+@pytest.mark.parametrize("others", [1, 4])
+def test_one_short_recording_of_a_class_is_enough_to_train(others):
+    recordings = [r for r in dataset(others, 12) if r.label == "read" or r.subject == "p0"]
+    engine = gs.Engine(gs.train(recordings))
+    trials = cold(engine, dataset(6, 12)[-2:], 12)
+    assert trials.guess.tolist() == trials.truth.tolist() == [0, 1]
+
+
 def test_a_test_set_may_not_share_a_person():
     with pytest.raises(gs.GazestreamError, match="p1 would be in both"):
         gs.evaluate(dataset(2, 1), dataset(3, 1)[2:])

@@ -15,7 +15,7 @@ from gazestream.model.choices import Choice, choose, window_accuracy
 from gazestream.model.corpus import Corpus
 from gazestream.model.fitting import Fit, fault_signatures
 from gazestream.model.signatures import Signatures
-from gazestream.model.splits import best_split
+from gazestream.model.splits import training_split
 from gazestream.recordings import Recording
 
 ROWS = 14_000
@@ -37,7 +37,7 @@ def train(
 ) -> Model:
     """A model for decisions from `window` seconds of gaze. What is None is chosen from the data."""
     corpus = Corpus.of(recordings, window, rules)
-    split = best_split(corpus.recordings, FOLDS)
+    split = training_split(corpus.recordings, FOLDS)
     inner = replace(corpus, recordings=split.recordings)
     folds, fits = np.array(split.folds), count(1)
 
