@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
@@ -156,6 +157,35 @@ def test_train_predict_and_evaluate_as_commands(tmp_path):
     assert found["switching"]["median_delay"] < 15
     assert page.read_text(encoding="utf-8").count("<svg") == 4
     assert "people held out" in gazestream("evaluate", known, "--window", 10).stdout
+
+
+def test_letter_scanpaths_are_trained_evaluated_and_predicted_whole(tmp_path):
+    ends = {"left": "ABABABAB", "right": "CDCDCDCD"}
+    rows = [
+        f"{label}{i},{label},{'EF' * lead}{end}\n"
+        for label, end in ends.items()
+        for i, lead in enumerate([0, 0, 1, 1, 2, 9])
+    ]
+    table = tmp_path / "letters.csv"
+    table.write_text("subject,label,scanpath\n" + "".join(rows))
+    recordings = gs.read_dataset(table)
+    with parallel_config("sequential"):
+        found = gs.evaluate(recordings).summary()
+    assert found["confusion"] == [[6, 0], [0, 6]]
+    assert "warming_up" not in found["abstained"]
+
+    gs.save_model(gs.train(recordings), tmp_path / "m.model")
+    printed = gazestream("predict", table, "--model", tmp_path / "m.model")
+    last = {m["stream"]: m["probabilities"] for m in map(json.loads, printed.stdout.splitlines())}
+    assert {name: max(p, key=p.get) for name, p in last.items()} == {
+        r.name: r.label for r in recordings
+    }
+
+
+def test_a_test_set_of_another_kind_of_source_is_refused():
+    zones = gs.Recording("cabin", named([("a", 1), ("b", 1)]), "read", "new")
+    with pytest.raises(gs.GazestreamError, match="cabin is zones"):
+        gs.evaluate(dataset(2, 1), [zones])
 
 
 def test_the_estimator_works_with_scikit_learn():

@@ -119,8 +119,8 @@ def options_of(settings: "Settings", screen: str | None, columns: str | None) ->
 
 
 def read_all(paths: Sequence[Path], options: "ReadOptions") -> "Iterator[Recording]":
-    """The recordings of files, and of folders with a manifest, one path at a time."""
-    from gazestream.recordings import read_dataset, read_recordings
+    """The recordings of files and of data sets, one path at a time."""
+    from gazestream.recordings.dataset import read_any
 
     for path in paths:
-        yield from (read_dataset if path.is_dir() else read_recordings)(path, options=options)
+        yield from read_any(path, options)

@@ -50,12 +50,13 @@ def calibrate(
     card = folds[0][0].card
     span, window = card.encoding.span, card.window
     pools = span < window
+    timed = any(recording.timed for _, recordings in folds for recording in recordings)
     ages = (window / 6, window / 3, window, 2 * window)
     base = Calibration(
         gain=min(POOLED_GAIN * factor / span, 100) * pools,
         bout=max(BOUT, 2 * window),
         ages=ages,
-        warm_up=min(4.0, window / 2),
+        warm_up=min(4.0, window / 2) * timed,
     )
 
     def tried(mix: tuple[float, float, float]) -> Trials:

@@ -37,8 +37,11 @@ class Corpus:
     ) -> "Corpus":
         recordings = labelled(recordings)
         if window is None:
-            usual = np.median([duration(recording.samples) for recording in recordings])
-            window = float(np.clip(round(usual, 1), MIN_WINDOW, WINDOW))
+            seconds = [duration(recording.samples) for recording in recordings]
+            if any(recording.timed for recording in recordings):
+                window = float(np.clip(round(np.median(seconds), 1), MIN_WINDOW, WINDOW))
+            else:  # letters have no real times, so each scanpath is judged whole
+                window = float(np.clip(max(seconds), MIN_WINDOW, MAX_WINDOW))
         if not MIN_WINDOW <= window <= MAX_WINDOW:
             raise GazestreamError(
                 f"the window is {window:g} s; use {MIN_WINDOW:g} to {MAX_WINDOW:g}"

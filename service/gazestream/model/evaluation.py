@@ -13,7 +13,7 @@ from gazestream.core.rules import Rules
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model import metrics
-from gazestream.model.corpus import Corpus, labelled
+from gazestream.model.corpus import MIN_WINDOW, Corpus, labelled
 from gazestream.model.protocols import Trials, cold, switches
 from gazestream.model.splits import By, Split, split
 from gazestream.model.training import Progress, train
@@ -143,13 +143,14 @@ def evaluate_model(
 def check_unseen(
     recordings: Sequence[Recording], test: Sequence[Recording], classes: Sequence[str]
 ) -> None:
-    """A test set has other people, and no other classes."""
+    """A test set has other people, no other classes, and the same kind of source."""
     if shared := sorted({str(r.subject) for r in recordings} & {r.subject for r in test}):
         raise GazestreamError(
             f"{', '.join(shared[:5])} would be in both training and test; "
             "if they are different people, give them different subject names"
         )
     _known(test, classes)
+    Corpus.of([*recordings, *test], MIN_WINDOW)
 
 
 def _known(recordings: Sequence[Recording], classes: Sequence[str]) -> None:

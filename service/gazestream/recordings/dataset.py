@@ -56,6 +56,20 @@ def read_dataset(*paths: str | PathLike[str], options: ReadOptions = DEFAULTS) -
     return [with_options(recording, options) for recording in recordings]
 
 
+def read_any(path: Path, options: ReadOptions = DEFAULTS) -> list[Recording]:
+    """The recordings of one file, which need no labels, or those of a data set."""
+    if not path.is_dir():
+        try:
+            return read_recordings(path, options)
+        except GazestreamError as error:
+            try:
+                with about(path):
+                    find_header(read_head(path), _is_list, _EXPECTED)
+            except GazestreamError:
+                raise error from None
+    return read_dataset(path, options=options)
+
+
 def _spell_alike(recordings: list[Recording], key: str) -> None:
     """Were `P1` and `p1` two people, one person could be in both training and test."""
     usual: dict[str, str] = {}
@@ -67,8 +81,12 @@ def _spell_alike(recordings: list[Recording], key: str) -> None:
 
 
 def _is_dataset(names: Names, options: ReadOptions) -> bool:
-    scanpaths = all(names.find(name) is not None for name in _SCANPATHS)
-    return scanpaths or manifest.is_manifest(names) or bool(choose_profile(names, options))
+    return _is_list(names) or bool(choose_profile(names, options))
+
+
+def _is_list(names: Names) -> bool:
+    """Whether each row is a whole recording: a scanpath, or a file."""
+    return all(names.find(name) is not None for name in _SCANPATHS) or manifest.is_manifest(names)
 
 
 def _once(path: Path, place: str, seen: dict[Path, str]) -> None:
