@@ -48,6 +48,32 @@ def integrations(hub: Hub, connection: Connection) -> list[Coroutine[Any, Any, N
     return parts
 
 
+def guard_status(connection: Connection, topic: str) -> None:
+    """Another service on the same prefix doubles every message, and says `offline` as it leaves."""
+    echoes = 0
+
+    def connected() -> None:
+        nonlocal echoes
+        echoes = 1
+
+    def heard(_: str, status: bytes) -> None:
+        nonlocal echoes
+        if status == b"offline":
+            echoes += 1
+            connection.publish(topic, "online", retain=True)
+        elif echoes:
+            echoes -= 1
+        elif status == b"online":
+            log.warning(
+                "another service has come to %s, so each result and command goes out twice; "
+                "stop one, or give it another prefix",
+                topic,
+            )
+
+    connection.on_connect.append(connected)
+    connection.subscribe(topic, heard)
+
+
 @asynccontextmanager
 async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
     """All parts run inside this block. One that fails ends it. The engine should be warm."""
@@ -55,7 +81,9 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         if settings.broker is None:
             broker = await stack.enter_async_context(embedded_broker(settings))
             settings = settings.model_copy(update={"broker": broker})
-        hub, connection = Hub(engine, settings), Connection(settings, f"{settings.prefix}/status")
+        status = f"{settings.prefix}/status"
+        hub, connection = Hub(engine, settings), Connection(settings, status)
+        guard_status(connection, status)
         models = Models(hub)
         receive_gaze(hub, connection)
         publish_messages(hub, connection)
