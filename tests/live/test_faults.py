@@ -209,3 +209,12 @@ async def test_ctrl_c_during_work_gives_no_traceback(tmp_path):
         await until(command.log, 120)
         command.process.send_signal(signal.SIGINT)
         assert await asyncio.to_thread(command.process.wait) == 130
+
+
+async def test_a_message_sent_as_the_socket_closes_logs_no_traceback(mosquitto, caplog):
+    line = connection.Connection(load_settings(broker=mosquitto.url))
+    async with line.connected() as client:
+        line.publish("last", b"word")
+        client._client._sock_close()
+        await asyncio.sleep(0)
+    assert "Exception in callback" not in caplog.text
