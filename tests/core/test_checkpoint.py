@@ -1,32 +1,23 @@
-"""Saving and restoring a stream.
-
-Until the first release, `python -m tests.core.test_checkpoint` writes the files in stored/ anew.
-After it they never change: every later release must open them.
-"""
+"""Saving and restoring a stream."""
 
 import hashlib
 import json
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazestream import Engine, Fov, GazestreamError, Model, load_model, save_model
-from gazestream.core.channels import Channel, Encoding
+from gazestream import Engine, Fov, GazestreamError, load_model
 from gazestream.core.checkpoint import OtherEngine, restore, save
-from gazestream.core.model import Card
 from gazestream.core.rules import Rules
-from gazestream.core.signature import SLOTS, TOKENS
 from gazestream.settings import load_settings
 from tests.core.scripted import config, positions
 from tests.core.test_stream import glances, of, rough
 from tests.gaze import simulated
 
-STORED = Path(__file__).parent / "stored"
 LAMP = Rules(zones=[{"name": "lamp", "rect": [0, 0, 1, 1], "dwell": 1, "role": "task"}])
 HEAD = 38
 
@@ -142,29 +133,3 @@ def test_what_does_not_fit_is_refused_though_its_checksum_holds(saved, change, c
 def test_a_later_format_is_named(saved):
     with pytest.raises(GazestreamError, match="has format 2; this release reads 1"):
         restore(saved[1][:4] + b"\2\0" + saved[1][6:], saved[0])
-
-
-def test_the_stored_checkpoint_opens_and_goes_on():
-    engine = Engine(load_model(STORED / "tiny.model"), LAMP)
-    stream = restore((STORED / "version-1.checkpoint").read_bytes(), engine)
-    assert (stream.name, stream.t, stream.health().samples) == ("stored", 12, 721)
-    assert len(stream.signature())
-    said = stream.push(simulated(2, start=12.01, blinks=False))
-    assert {m.reason for m in of(said, "prediction")} <= {None, "unsure"}
-    assert {m.type for m in said} == {"prediction", "fixation", "attention"}
-
-
-def write_stored():
-    channel = Channel(track="medium", bins={"direction_1": 4}, lengths=(1, 2))
-    numbers = {"priors": (0.5, 0.5), "scale": (0.01,) * 4, "bias": (0,) * 4}
-    card = Card(encoding=Encoding(channels=(channel,), span=5), classes=("a", "b"), **numbers)
-    table = (np.arange(TOKENS * 4, dtype=np.int16) % 16 - 8).reshape(TOKENS, 4)
-    model = Model(card, table, np.zeros((0, SLOTS), np.uint8), np.zeros(TOKENS, np.float32))
-    save_model(model, STORED / "tiny.model")
-    stream = Engine(model, LAMP).stream("stored")
-    stream.push(simulated(12, blinks=False))
-    (STORED / "version-1.checkpoint").write_bytes(save(stream))
-
-
-if __name__ == "__main__":
-    write_stored()

@@ -71,7 +71,9 @@ def _take(
     clock, classifier, named = state.clock, state.classifier, state.named
     sample, now = clock.sample, clock.now
     if not state.running:
-        clear(classifier)
+        if classifier.frames.count:
+            clear(classifier)
+        clear(classifier.frames)  # all that a clock of less than a frame has touched
         state.running, state.started_at, state.predicted_at, classifier.zone = True, now, now, -1
         clock.step = 0.0
         begin(state.glance, LOST, now)
