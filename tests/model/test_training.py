@@ -182,6 +182,13 @@ def test_letter_scanpaths_are_trained_evaluated_and_predicted_whole(tmp_path):
     }
 
 
+def test_evaluate_says_when_no_recording_fills_the_window(tmp_path):
+    folder = write_dataset(dataset(1, 8), tmp_path / "short")
+    gs.save_model(gs.train(dataset(2, 8)), model := tmp_path / "m.model")
+    printed = gazestream("evaluate", folder, "--model", model, "--window", 60)
+    assert printed.stderr == "no recording fills the 60 s window; the longest is 8 s\n"
+
+
 def test_a_test_set_of_another_kind_of_source_is_refused():
     zones = gs.Recording("cabin", named([("a", 1), ("b", 1)]), "read", "new")
     with pytest.raises(gs.GazestreamError, match="cabin is zones"):

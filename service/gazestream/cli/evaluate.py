@@ -1,6 +1,7 @@
 """`gazestream evaluate`"""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -81,6 +82,9 @@ def evaluate(
             found = evaluation.evaluate(
                 recordings, unseen, window, by=split, rules=settings, progress=progress, **asked
             )
+    if (longest := found.cold.age.max()) < found.window - 1:
+        note = f"no recording fills the {found.window:g} s window; the longest is {longest:.3g} s"
+        print(note, file=sys.stderr)
     summary = found.summary()
     if as_json:
         print(json.dumps(summary))
