@@ -2,7 +2,9 @@
 
 import argparse
 import platform
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.harness import data_folder, show
@@ -10,7 +12,7 @@ from gazestream.analysis.plots import COLOURS, panels, plain_log, styled, to_svg
 
 SPEED = ["engine", "service", "commands", "lsl", "web", "reading", "fixations"]
 SPEED += ["similarity", "compare", "cluster"]
-OTHERS = ["accuracy", "driving", "midas", "overload"]
+OTHERS = ["accuracy", "driving", "midas"]
 
 
 @styled
@@ -40,7 +42,9 @@ if __name__ == "__main__":
     arguments, headlines = parser.parse_args(), []
     print(platform.platform(), platform.processor(), "Python", platform.python_version())
     for name in arguments.names or SPEED:
-        figures = import_module(f"benchmarks.{name}").run(data_folder())
+        # In a process of its own, so that none meets the heap that another left.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            figures = pool.submit(import_module(f"benchmarks.{name}").run, data_folder()).result()
         show(figures)
         headlines += [f for f in figures if f.headline]
     if arguments.plot:
