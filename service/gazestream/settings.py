@@ -42,6 +42,11 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @property
+    def from_here(self) -> "Address":
+        """Where this machine reaches a server that listens at this address."""
+        return self._replace(host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host))
+
+    @property
     def loopback(self) -> bool:
         return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", self.host))
 

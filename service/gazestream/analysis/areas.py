@@ -5,7 +5,7 @@ import numpy as np
 from gazestream.core.jit import Array, kernel
 from gazestream.core.rules import Rules
 from gazestream.core.samples import Fov
-from gazestream.core.zones import ELSEWHERE, Zone, zone_at
+from gazestream.core.zones import ELSEWHERE, LOST, Zone, zone_at
 
 OUTSIDE = "outside"
 """Gaze beside the view, which is never moved onto the grid's edge."""
@@ -33,7 +33,7 @@ def find_areas(
 ) -> Array:
     """For each row of x and y, its index in `area_names`. Negative is lost, or in no area."""
     points = np.ascontiguousarray(points, np.float64)
-    areas = np.where(np.isnan(points).any(axis=1), ELSEWHERE - 1, ELSEWHERE)
+    areas = np.where(np.isnan(points).any(axis=1), LOST, ELSEWHERE)
     if zones:
         # As precise as the zones' corners, so that a point on an edge is inside.
         areas = _zones_at(Rules(zones=zones).plan(fov), points.astype(np.float32))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gazestream.cli.options import ColumnsOption, ConfigOption, ScreenOption, read_options
+from gazestream.cli.options import ColumnsOption, ConfigOption, ScreenOption, parse_screen
 
 
 def convert(
@@ -16,7 +16,7 @@ def convert(
     columns: ColumnsOption = None,
 ) -> None:
     """Print any recording as t,x,y: seconds from 0, and fractions of the screen."""
-    from gazestream.recordings import read_recordings
+    from gazestream.recordings import ReadOptions, read_recordings
     from gazestream.recordings.export import write_csv
 
     profiles: tuple[Any, ...] = ()
@@ -24,5 +24,5 @@ def convert(
         from gazestream.settings import load_settings
 
         profiles = load_settings(config).profiles
-    options = read_options(None, screen, columns, profiles=profiles)
+    options = ReadOptions(screen=parse_screen(screen), columns=columns, profiles=profiles)
     write_csv(read_recordings(recording, options), sys.stdout.buffer)

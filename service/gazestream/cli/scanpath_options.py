@@ -7,8 +7,7 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from gazestream.cli.options import option
 from gazestream.cli.output import writable
 from gazestream.errors import GazestreamError
 
@@ -23,10 +22,6 @@ Command = Callable[..., Any]
 
 METHODS = "signature, minhash, subsmatch, jaccard, needleman-wunsch or levenshtein."
 READINGS = "Of minhash: pair (default), shares, global or cosine."
-
-
-def option(name: str, metavar: str | None, text: str, panel: str | None = None) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, show_default=False, rich_help_panel=panel)
 
 
 _symbols, _words, _method = (partial(option, panel=p) for p in ("Symbols", "Words", "Method"))

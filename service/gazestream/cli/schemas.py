@@ -1,7 +1,7 @@
 """`gazestream schemas`"""
 
 import json
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 
@@ -25,7 +25,7 @@ def schemas(
 def all_schemas() -> dict[str, dict[str, Any]]:
     from pydantic import TypeAdapter
 
-    from gazestream.core.messages import ExplainedPrediction, Message, Prediction
+    from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
     from gazestream.live.payloads import Frame, Info, Sample
 
     needs = [{"required": ["x", "y"]}, {"required": ["zone"]}]
@@ -33,10 +33,10 @@ def all_schemas() -> dict[str, dict[str, Any]]:
         "gaze": TypeAdapter(Sample | Frame).json_schema() | {"allOf": [{"anyOf": needs}]},
         "info": TypeAdapter(Info).json_schema(),
     }
-    for kind in get_args(Message):
+    for name, kind in KINDS.items():
         shape = ExplainedPrediction if kind is Prediction else kind
         schema = TypeAdapter(shape).json_schema(mode="serialization")
         fields = kind.__dataclass_fields__
         about = {"title": kind.__name__, "description": kind.__doc__, "required": list(fields)}
-        found[fields["type"].default] = schema | about
+        found[name] = schema | about
     return {name: {"$schema": DIALECT} | schema for name, schema in found.items()}

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
+from gazestream.cli.options import option
 from gazestream.cli.output import progress_bar
-from gazestream.cli.scanpath_options import option
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:

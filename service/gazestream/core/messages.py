@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import TypeAdapter
 
@@ -144,6 +144,8 @@ class Error:
 
 
 Message = Prediction | Fixation | Attention | Event | Dwell | Health | Error
+KINDS = {kind.__dataclass_fields__["type"].default: kind for kind in get_args(Message)}
+"""Each message's class, by its `type`."""
 
 
 @cache

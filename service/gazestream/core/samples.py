@@ -1,6 +1,6 @@
 """Gaze samples, as every source hands them to the engine."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -40,5 +40,16 @@ class Samples:
         return len(self.t)
 
     def __getitem__(self, rows: slice | Array) -> "Samples":
-        columns = (getattr(self, field.name) for field in fields(self))
-        return Samples(self.t[rows], *[c if c is None else c[rows] for c in columns][1:])
+        x, y, zone, speed = self.x, self.y, self.zone, self.speed_kmh
+        return Samples(
+            self.t[rows],
+            None if x is None else x[rows],
+            None if y is None else y[rows],
+            None if zone is None else zone[rows],
+            None if speed is None else speed[rows],
+        )
+
+    @property
+    def lost(self) -> Array:
+        """Whether each sample is without gaze."""
+        return np.asarray(self.zone == "") if self.x is None else np.isnan(self.x)

@@ -30,8 +30,7 @@ async def embedded_broker(settings: Settings) -> AsyncIterator[Broker]:
     try:
         await child.start()
         keeper = asyncio.create_task(child.keep_alive())
-        own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(child.address.host, child.address.host)
-        yield Broker("mqtt", Address(own, child.address.port))
+        yield Broker("mqtt", child.address.from_here)
     finally:
         if keeper:
             keeper.cancel()

@@ -55,15 +55,15 @@ class Connection:
         self._name = f"gazestream{secrets.token_hex(6)}"
         self.read_at = 0.0
         """When the message that is being handled was read from the socket."""
-        self._handlers: list[tuple[str, Handler, bool]] = []
+        self._handlers: list[tuple[str, Handler]] = []
         self._route = lru_cache(8192)(self._find_handlers)
         self._client: Client | None = None
         self._asked, self._round_trip = math.inf, 0.0
         self._drained = -math.inf
 
-    def subscribe(self, topics: str, handler: Handler, retained: bool = False) -> None:
-        """Call this before connecting. Retained messages are old, and ignored unless asked for."""
-        self._handlers.append((topics, handler, retained))
+    def subscribe(self, topics: str, handler: Handler) -> None:
+        """Call this before connecting. Retained messages are old, and ignored."""
+        self._handlers.append((topics, handler))
 
     def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
         """Send at once, or never if the broker is away."""
@@ -143,7 +143,7 @@ class Connection:
     async def _open(self, client: Client) -> None:
         self._client, self._asked, self._round_trip = client, math.inf, 0.0
         self._drained = perf_counter()
-        for topics, _, _ in self._handlers:
+        for topics, _ in self._handlers:
             if any(getattr(code, "is_failure", False) for code in await client.subscribe(topics)):
                 raise Refused(f"{self.broker} does not let this user subscribe to {topics}")
         if self._status:
@@ -167,18 +167,18 @@ class Connection:
             await asyncio.sleep(PROBE_EVERY)
             await self.flush()
 
-    def _find_handlers(self, raw: bytes, retained: int) -> tuple[str, list[Handler]]:
+    def _find_handlers(self, raw: bytes) -> tuple[str, list[Handler]]:
         topic = raw.decode(errors="replace")
         return topic, [
-            handler
-            for topics, handler, wants_retained in self._handlers
-            if paho.topic_matches_sub(topics, topic) and (wants_retained or not retained)
+            handler for topics, handler in self._handlers if paho.topic_matches_sub(topics, topic)
         ]
 
     def _dispatch(self, raw: bytes, payload: bytes, retained: int) -> None:
+        if retained:
+            return
         try:
             route = self._route if len(raw) < 1024 else self._find_handlers
-            topic, handlers = route(raw, retained)
+            topic, handlers = route(raw)
             for handler in handlers:
                 handler(topic, payload)
         except Exception:  # it would end the connection, for every stream

@@ -190,13 +190,7 @@ class Hub:
                 return
             self._log(logging.WARNING, viewer.name, message.message)
         elif isinstance(message, Event | Attention | Dwell):
-            age = viewer.age(message.t)
-            if age > STALE and not (isinstance(message, Dwell) and message.progress == 0):
-                self.counts["stale"] += 1
-                if isinstance(message, Event):
-                    self.refuse(
-                        viewer, f"{message.name!r} was not sent: its gaze is {age:.1f} s old"
-                    )
+            if self._too_late(viewer, message, viewer.age(message.t)):
                 return
             if isinstance(message, Event):
                 if message in viewer.fired:
@@ -206,6 +200,15 @@ class Hub:
         else:
             viewer.t = message.t
         self.say(message)
+
+    def _too_late(self, viewer: Viewer | None, message: Message, age: float) -> bool:
+        """Whether to withhold a command, an alert or progress. The end of a look never is."""
+        late = age > STALE and not (isinstance(message, Dwell) and message.progress == 0)
+        if late:
+            self.counts["stale"] += 1
+            if viewer and isinstance(message, Event):
+                self.refuse(viewer, f"{message.name!r} was not sent: its gaze is {age:.1f} s old")
+        return late
 
     def health(self, viewer: Viewer) -> Health | None:
         health = viewer.stream.health() if viewer.stream else None

@@ -164,8 +164,8 @@ class Recordings:
             key = name, (self.folder / name).stat().st_size
             if key not in self._measured:
                 samples = steady(read_recordings(self.folder / name)[0]).samples
-                lost = np.isnan(samples.x) if samples.x is not None else samples.zone == ""
-                self._measured[key] = {"seconds": duration(samples), "lost": float(np.mean(lost))}
+                lost = float(samples.lost.mean())
+                self._measured[key] = {"seconds": duration(samples), "lost": lost}
             return self._measured[key]
         return {"seconds": 0, "lost": 1}
 

@@ -108,12 +108,7 @@ class WorkerHub(Hub):
         if not turn.lease.since < came <= turn.lease.until:
             return
         turn.acted = max(turn.acted, came)
-        age = self._clock() - due
-        if age <= STALE or (isinstance(message, Dwell) and message.progress == 0):
+        if not self._too_late(viewer, message, self._clock() - due):
             super().say(message)
             if isinstance(message, Event) or (isinstance(message, Attention) and message.alerts):
                 self.said()
-        else:
-            self.counts["stale"] += 1
-            if viewer and isinstance(message, Event):
-                self.refuse(viewer, f"{message.name!r} was not sent: its gaze is {age:.1f} s old")

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from gazestream.core.messages import ExplainedPrediction, Message, Prediction
+from gazestream.core.messages import KINDS, ExplainedPrediction, Message, Prediction
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.bus import Bus
@@ -52,9 +52,8 @@ class ClusterSource:
     async def run(self) -> None:
         bus, root = self._bus, subject_of(self._layout.prefix).decode()
         await bus.listen(self._layout.subject("ended"), self._ended)
-        for kind in get_args(Message):
-            subject = f"{root}.*.{kind.__dataclass_fields__['type'].default}"
-            await bus.listen(subject, partial(self._take, TypeAdapter(kind)))
+        for kind, shape in KINDS.items():
+            await bus.listen(f"{root}.*.{kind}", partial(self._take, TypeAdapter(shape)))
         stops: dict[tuple[str, str], Callable[[], Awaitable[None]]] = {}
         while await self._changed.wait():  # only the gaze that someone watches comes here
             self._changed.clear()

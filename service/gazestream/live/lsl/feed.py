@@ -1,8 +1,9 @@
 """An open LSL stream's way into the hub."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from time import perf_counter
 
 import numpy as np
@@ -101,17 +102,10 @@ def pull(feeds: Iterable[Feed]) -> None:
         except GazestreamError as error:  # only a layout of no kind raises this
             owners[0].fail(error)
             continue
-        parts = [whole] if len(chunks) == 1 else _split(whole, stamps)
+        edges = pairwise(accumulate(map(len, stamps), initial=0))
+        parts = [whole] if len(chunks) == 1 else [whole[start:end] for start, end in edges]
         for feed, layout, samples, own in zip(owners, layouts, parts, stamps, strict=True):
             try:
                 feed.push(layout, samples, own)
             except Exception as error:  # it would end the service, for every stream
                 feed.fail(error)
-
-
-def _split(whole: Samples, stamps: Iterable[Array]) -> Iterator[Samples]:
-    t, x, y, speed, end = whole.t, whole.x, whole.y, whole.speed_kmh, 0
-    assert x is not None and y is not None
-    for own in stamps:
-        rows = slice(end, end := end + len(own))
-        yield Samples(t[rows], x[rows], y[rows], None, None if speed is None else speed[rows])

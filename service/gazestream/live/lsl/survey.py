@@ -67,7 +67,6 @@ async def _measure(seen: Sighting, inlet: Inlet, options: ReadOptions, seconds: 
     layout = choose_layout(inlet.info, options)
     seen.profile = layout.profile.name if layout.eyes else "zones"
     if len(samples := layout.samples(values, stamps)):
-        gone = samples.zone == "" if samples.x is None else np.isnan(samples.x)
-        seen.lost = round(float(np.mean(gone)), 3)
+        seen.lost = round(float(samples.lost.mean()), 3)
     if layout.eyes:
         check_stamps(stamps)

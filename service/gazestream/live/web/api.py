@@ -5,10 +5,10 @@ from typing import Any
 import pydantic_core
 from aiohttp import web
 
-from gazestream.core.messages import Message, to_json
+from gazestream.core.messages import KINDS, Message, to_json
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
-from gazestream.live.web.board import TYPES, Board
+from gazestream.live.web.board import Board
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.source import Source
 
@@ -59,8 +59,8 @@ def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTable
     @routes.get("/ws")
     async def messages(request: web.Request) -> web.WebSocketResponse:
         names, kinds = (set(request.query.getall(key, ())) for key in ("stream", "type"))
-        if unknown := kinds - set(TYPES):
-            raise GazestreamError(f"there is no type {min(unknown)!r}; use {', '.join(TYPES)}")
+        if unknown := kinds - set(KINDS):
+            raise GazestreamError(f"there is no type {min(unknown)!r}; use {', '.join(KINDS)}")
         async with clients.welcome(request, as_arrays=False) as outbox:
 
             def follow(message: Message) -> None:

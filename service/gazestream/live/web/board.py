@@ -3,13 +3,10 @@
 from collections import deque
 from collections.abc import Callable
 from time import monotonic
-from typing import Any, get_args
+from typing import Any
 
-from gazestream.core.messages import Message
+from gazestream.core.messages import KINDS, Message
 
-TYPES: tuple[str, ...] = tuple(
-    kind.__dataclass_fields__["type"].default for kind in get_args(Message)
-)
 STALE = 3.0
 """Seconds without a prediction. A stream that sends gaze gets one each second."""
 
@@ -20,7 +17,7 @@ class Board:
         """By stream, the last message of each type."""
         self.errors: deque[tuple[float, Message]] = deque(maxlen=20)
         """With when they came. They stand apart, as their streams may never have begun."""
-        self.published = dict.fromkeys(TYPES, 0)
+        self.published = dict.fromkeys(KINDS, 0)
         self.followers: list[Callable[[Message], None]] = []
         self.leavers: list[Callable[[str], None]] = []
         self._predicted: dict[str, float] = {}
@@ -57,4 +54,4 @@ class Board:
     def summary(self, name: str) -> dict[str, Any]:
         quiet, latest = self.silent_for(name), self.latest[name]
         head = {"stream": name, "stale": quiet > STALE, "age": round(quiet, 1)}
-        return head | {kind: latest.get(kind) for kind in TYPES if kind != "error"}
+        return head | {kind: latest.get(kind) for kind in KINDS if kind != "error"}

@@ -61,8 +61,7 @@ class Dashboard:
         await runner.setup()
         try:
             port = await _bind(runner, address, named="web" in self._settings.model_fields_set)
-            own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address.host, address.host)
-            url = f"http://{Address(own, port)}"
+            url = f"http://{Address(address.host, port).from_here}"
             log.info("the dashboard is at %s%s", url, " and asks for the token" * bool(token))
             yield url
         finally:
