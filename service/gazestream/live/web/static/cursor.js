@@ -1,10 +1,10 @@
 // Where gaze is now, with a short trail. These are elements, as moving one repaints no canvas.
 
 import { h, show } from "./dom.js";
+import { clamped } from "./shapes.js";
 
 const DOTS = 8;
 const FRESH_MS = 700;
-const clamped = (value) => Math.min(Math.max(value, 0), 1);
 
 export function gazeCursor() {
   const marks = [h("i.ring"), ...Array.from({ length: DOTS }, (_, i) => h("i", { "--age": i / DOTS }))];

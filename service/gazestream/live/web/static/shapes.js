@@ -2,6 +2,8 @@
 
 const rounded = (value) => Math.round(value * 1000) / 1000;
 
+export const clamped = (value) => Math.min(Math.max(value, 0), 1);
+
 export const isDrawn = (zone) => Boolean(zone.rect || zone.polygon);
 
 export function corners({ rect, polygon }) {

@@ -2,7 +2,7 @@
 
 import { fitted } from "./canvas.js";
 import { paint } from "./colours.js";
-import { area, bounds, corners, isDrawn } from "./shapes.js";
+import { area, bounds, clamped, corners, isDrawn } from "./shapes.js";
 
 function outline(context, zone, place) {
   context.beginPath();
@@ -11,7 +11,7 @@ function outline(context, zone, place) {
 }
 
 function box(zone, place) {
-  const [left, top, right, bottom] = bounds(corners(zone)).map((side) => Math.min(Math.max(side, 0), 1));
+  const [left, top, right, bottom] = bounds(corners(zone)).map(clamped);
   return [...place(left, top), ...place(right, bottom)];
 }
 

@@ -4,7 +4,7 @@ import { SPAN_MS, drawLabels, held, runs } from "./bands.js";
 import { Canvas, circle, fitted } from "./canvas.js";
 import { classPaint, paint, theme } from "./colours.js";
 import { state } from "./store.js";
-import { ALERTS, clock, percent } from "./words.js";
+import { alertNames, clock, percent } from "./words.js";
 
 const ROW = 1.75; // rem
 
@@ -28,7 +28,7 @@ function labelRow(context, { spans, xOf }, top, height) {
 }
 
 function alertRow(context, { stream, from, now, xOf }, top, height) {
-  const nameOf = ({ state, alerts }) => alerts.map((alert) => ALERTS[alert]).join(", ") || state;
+  const nameOf = ({ state, alerts }) => alertNames(alerts) || state;
   for (const { start, end, value } of runs(held(stream.attentions, from, now), nameOf)) {
     const quiet = { attentive: "good", unknown: "none" }[value];
     const inset = quiet ? 0.42 * height : 0;
@@ -125,7 +125,7 @@ export class Timeline {
         context.fill();
       }
       context.font = canvas.font(0.75, 600);
-      draw?.(context, scene, top + 0.15 * rem, (height - 0.3) * rem);
+      draw(context, scene, top + 0.15 * rem, (height - 0.3) * rem);
       top += height * rem;
     }
   }

@@ -3,7 +3,7 @@
 import { classColour } from "./colours.js";
 import { h, setText, show } from "./dom.js";
 import { isStale, lessonOf, ranked } from "./store.js";
-import { ALERTS, REASONS, clock, isSimulated, percent } from "./words.js";
+import { REASONS, alertNames, clock, isSimulated, percent } from "./words.js";
 
 function wordsFor(stream, now) {
   if (stream.left) return ["Ended", "This stream has left"];
@@ -34,7 +34,7 @@ export function attentionPill() {
     const { state, alerts } = (!isStale(stream, now) && stream.attention) || {};
     show(element, state);
     if (!state) return;
-    const causes = alerts.map((alert) => ALERTS[alert]).join(", ");
+    const causes = alertNames(alerts);
     const texts = { attentive: "✓ Attentive", distracted: "▲ Distracted", unknown: "Attention unknown" };
     setText(element, texts[state] + (causes && `: ${causes}`));
     if (element.dataset.state !== state) element.dataset.state = state;

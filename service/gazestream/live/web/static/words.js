@@ -7,12 +7,14 @@ export const REASONS = {
   unfamiliar: ["Unfamiliar", "Unlike the model’s training"],
 };
 
-export const ALERTS = {
+const ALERTS = {
   long_glance: "long glance",
   time_sharing: "time sharing",
   attend: "AttenD",
   addw: "ADDW",
 };
+
+export const alertNames = (alerts) => alerts.map((alert) => ALERTS[alert]).join(", ");
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

@@ -1,12 +1,11 @@
 // Drawing, moving and reshaping zones on the stage, by pointer or by keyboard.
 
 import { h, render } from "./dom.js";
-import { area, bounds, corners, isDrawn, moved, polygon, rectangle, stretched, withCorner, zoneAt } from "./shapes.js";
+import { area, bounds, clamped, corners, isDrawn, moved, polygon, rectangle, stretched, withCorner, zoneAt } from "./shapes.js";
 
 const SMALLEST = 0.015;
 const BACKDROP = 0.8; // a drag on a zone that is larger than this draws inside it
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const clamped = (value) => Math.min(Math.max(value, 0), 1);
 
 function isTiny(zone) {
   const [left, top, right, bottom] = bounds(corners(zone));
