@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.harness import Figure, cpu_seconds, main
-from benchmarks.load import FOV, RATE, Listener, cpu, fast_gaze, packet, running, send
+from benchmarks.harness import Figure, cpu, cpu_seconds, main
+from benchmarks.load import FOV, RATE, Listener, all_arrived, fast_gaze, packet, running, send
 from gazestream import Samples, load_settings
 from gazestream.core import checkpoint
 from tests.cluster.parts import Cluster, Fleet, Servers, held, shared
@@ -61,14 +61,6 @@ def cluster(count, options):
 
 def ends(streams):
     return [packet(f"gazestream/s{i}/gaze/end", b"") for i in range(streams)]
-
-
-def all_arrived(health, streams, samples):
-    counts = {}
-    while sum(counts.values()) < streams * samples:
-        report = json.loads(health.next("health"))
-        assert not report["dropped"], "the single service dropped messages: the machine is too busy"
-        counts[report["stream"]] = report["samples"]
 
 
 def spent(port, processes, load, streams, samples):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from rich.console import Console
 from rich.table import Table
 
@@ -31,6 +32,11 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def cpu(process: psutil.Process) -> float:
+    """The CPU seconds that a process has used."""
+    return sum(process.cpu_times()[:2])
 
 
 def data_folder() -> Path:

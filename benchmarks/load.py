@@ -104,6 +104,14 @@ class Listener:
         self.client.loop_stop()
 
 
+def all_arrived(health, streams, samples):
+    counts = {}
+    while sum(counts.values()) < streams * samples:
+        report = json.loads(health.next("health"))
+        assert not report["dropped"], "the service dropped messages; is the machine busy?"
+        counts[report["stream"]] = report["samples"]
+
+
 @contextmanager
 def running(role, *options):
     """A Mosquitto, and behind it `ours` or one of the stock roles, ready for gaze."""
@@ -119,7 +127,3 @@ def running(role, *options):
             finally:
                 process.kill()
                 listener.close()
-
-
-def cpu(process):
-    return sum(process.cpu_times()[:2])

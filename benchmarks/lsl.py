@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.harness import Figure, show
+from benchmarks.harness import Figure, cpu, show
 from gazestream.live.hub import Hub
 from gazestream.settings import Settings
 from tests.gaze import simulated
@@ -131,14 +131,14 @@ def measure(pid, streams, chunk, counted):
         time.sleep(6)  # for discovery, and the first measurements of the clocks
         pin(sender, 0)
         pin(pid, -1)
-        before, start = sum(process.cpu_times()[:2]), time.perf_counter()
+        before, start = cpu(process), time.perf_counter()
         go.set()
         while not sent.is_set():
             assert time.perf_counter() < start + 5 * SECONDS, "the sender cannot keep up"
             if stamp := answers.pull_sample(0.1)[1]:
                 delays.append((pylsl.local_clock() - stamp) * 1000)
         seconds = time.perf_counter() - start
-        load = (sum(process.cpu_times()[:2]) - before) / seconds * 100
+        load = (cpu(process) - before) / seconds * 100
         if counted:
             check_all_came(streams)
     return *np.percentile(delays, [50, 99]), load, RATE * SECONDS / seconds

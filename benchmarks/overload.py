@@ -18,7 +18,8 @@ import psutil
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.load import Listener, cpu, packet, payload, publisher, send
+from benchmarks.harness import cpu
+from benchmarks.load import Listener, packet, payload, publisher, send
 from tests.gaze import simulated
 from tests.parts import Mosquitto, Process, binary, free_port
 

@@ -1,14 +1,23 @@
 """The service over a real Mosquitto: CPU for each message, capacity and latency."""
 
-import json
 import multiprocessing
-import socket
 import time
 
 import numpy as np
 
-from benchmarks.harness import Figure, main
-from benchmarks.load import FOV, RATE, Listener, cpu, fast_gaze, packet, packets, running, send
+from benchmarks.harness import Figure, cpu, main
+from benchmarks.load import (
+    FOV,
+    RATE,
+    Listener,
+    all_arrived,
+    fast_gaze,
+    packet,
+    packets,
+    publisher,
+    running,
+    send,
+)
 from gazestream import Engine, load_model
 from tests.parts import binary
 
@@ -27,11 +36,7 @@ def cost(role, load, streams, seconds, *options):
             health = Listener(port, "gazestream/+/health")
             for i in range(streams):
                 listener.client.publish(f"gazestream/s{i}/gaze/end")
-            counts = {}
-            while sum(counts.values()) < streams * SECONDS * RATE:
-                report = json.loads(health.next("health"))
-                assert not report["dropped"], "the service dropped messages; is the machine busy?"
-                counts[report["stream"]] = report["samples"]
+            all_arrived(health, streams, SECONDS * RATE)
             health.close()
         else:
             listener.client.publish("gazestream/all/gaze")
@@ -46,10 +51,8 @@ def latencies(role, data, load=()):
     stream = Engine(load_model()).stream(fov=tuple(map(float, FOV.split("x"))))
     said = stream.push(gaze)
     ends = np.searchsorted(gaze.t, [m.t - 1e-6 for m in said if m.type == "fixation"])
-    with running(role) as (port, _, _), socket.create_connection(("127.0.0.1", port)) as line:
-        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with running(role) as (port, _, _), publisher(port) as line:
         topic = b"gazestream/probe/prediction"
-        line.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")
         line.sendall(bytes([0x82, len(topic) + 5, 0, 1, 0, len(topic)]) + topic + b"\x00")
         others = multiprocessing.Process(target=send, args=(port, load, SECONDS))
         others.start()

@@ -16,7 +16,7 @@ import aiohttp
 import numpy as np
 import psutil
 
-from benchmarks.harness import Figure, cpu_seconds, show
+from benchmarks.harness import Figure, cpu, cpu_seconds, show
 from gazestream import Engine, Samples, load_model
 from gazestream.live.connection import Connection
 from gazestream.live.web.board import Board
@@ -54,10 +54,6 @@ async def address(service: Process) -> str | None:
     await until(lambda: "connected to" in service.log(), 180)
     found = re.search(r"dashboard is at (\S+)", service.log())
     return found and found[1]
-
-
-def cpu(service: Process) -> float:
-    return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
 
 @asynccontextmanager
@@ -114,10 +110,11 @@ async def service_cost(folder: Path, broker: Mosquitto) -> list[Figure]:
             stack.callback(asyncio.create_task(read(socket, kind)).cancel)
         await stack.enter_async_context(trackers(broker))
         await asyncio.sleep(3)
-        before = [cpu(service) for service in services]
+        processes = [psutil.Process(service.process.pid) for service in services]
+        before = [cpu(process) for process in processes]
         heard.clear()
         await asyncio.sleep(2 * SECONDS)
-        used = np.subtract([cpu(service) for service in services], before)
+        used = np.subtract([cpu(process) for process in processes], before)
         each = 1e6 * (used[2] - used[1]) / heard["program"]
     off, *others = 100 * used / (2 * SECONDS)
     names = "no client", "a WebSocket of all messages", "a page that watches one"
