@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from benchmarks.baselines import baselines
 from benchmarks.harness import Figure, main
 from gazestream import Engine, Fov, Model, Samples, load_model, read_dataset, read_recordings, train
-from gazestream.core.dictionary import BEAT_MARK
+from gazestream.core.classify.dictionary import BEAT_MARK
 from gazestream.model import metrics
 from gazestream.model.corpus import labelled
 from gazestream.model.protocols import Trials, cold, switches

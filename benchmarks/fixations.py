@@ -10,10 +10,10 @@ import polars as pl
 
 from benchmarks.harness import Figure, cpu_seconds, main
 from gazestream.core.events import SECOND
-from gazestream.core.fixations import MAX_GAP
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.scanpath import find_fixations
+from gazestream.core.signal.fixations import MAX_GAP
 from gazestream.recordings import read_recordings
 
 FOV = Fov(31.7, 25.2)

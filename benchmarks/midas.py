@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 from benchmarks.harness import Figure, cpu_seconds, main
 from gazestream import shipped
 from gazestream.core.messages import Event
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
 from gazestream.recordings import Recording, read_dataset

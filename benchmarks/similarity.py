@@ -26,7 +26,7 @@ from gazestream.analysis.scanpaths import Scanpaths, to_scanpaths
 from gazestream.analysis.signatures import fill_similarities
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes, word_table
-from gazestream.core.signature import LEVELS
+from gazestream.core.classify.signature import LEVELS
 from gazestream.model.metrics import accuracy
 from gazestream.recordings import read_dataset
 

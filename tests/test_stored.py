@@ -7,7 +7,7 @@ import pytest
 
 from gazestream import Engine, load_model, read_dataset
 from gazestream.core.checkpoint import restore
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from tests.core.test_stream import of
 from tests.gaze import simulated
 

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from gazestream.analysis.groups import compare as compare
     from gazestream.analysis.similarities import nearest as nearest
     from gazestream.analysis.similarities import similarity as similarity
+    from gazestream.core.classify.model import Model as Model
     from gazestream.core.messages import Attention as Attention
     from gazestream.core.messages import Event as Event
     from gazestream.core.messages import Fixation as Fixation
     from gazestream.core.messages import Message as Message
     from gazestream.core.messages import Prediction as Prediction
-    from gazestream.core.model import Model as Model
     from gazestream.core.samples import Fov as Fov
     from gazestream.core.samples import Samples as Samples
     from gazestream.core.scanpath import find_fixations as find_fixations
@@ -42,7 +42,7 @@ _NAMES = {
     "analysis.groups": "compare",
     "analysis.similarities": "nearest similarity",
     "core.messages": "Attention Event Fixation Message Prediction",
-    "core.model": "Model",
+    "core.classify.model": "Model",
     "core.samples": "Fov Samples",
     "core.scanpath": "find_fixations",
     "core.stream": "Engine Stream",

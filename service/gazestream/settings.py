@@ -20,11 +20,11 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
 
 from gazestream import shipped
-from gazestream.core.model import Degrees
-from gazestream.core.rules import Rules
+from gazestream.core.classify.model import Degrees
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Setup
+from gazestream.core.signal.zones import Topic
 from gazestream.core.stream import Engine
-from gazestream.core.zones import Topic
 from gazestream.errors import GazestreamError
 from gazestream.model.file import DEFAULT_MODEL, load_model
 from gazestream.recordings.options import ReadOptions

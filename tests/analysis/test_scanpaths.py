@@ -11,7 +11,7 @@ from gazestream.analysis.areas import area_names, find_areas
 from gazestream.analysis.scanpaths import to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Words, first_codes, symbols_of
-from gazestream.core.zones import Zone
+from gazestream.core.signal.zones import Zone
 from tests.analysis.letters import lettered, looks
 
 LEFT = Zone(name="left", rect=(0.1, 0.4, 0.3, 0.6))

@@ -15,7 +15,7 @@ from gazestream.analysis.methods import Method
 from gazestream.analysis.signatures import EMPTY, signature
 from gazestream.analysis.similarities import in_windows, nearest, similarity
 from gazestream.analysis.words import Words, first_codes
-from gazestream.core.signature import LEVELS, PLACES
+from gazestream.core.classify.signature import LEVELS, PLACES
 from gazestream.model.windows import cold_windows
 from tests.analysis.letters import drawn, each_a_person, lettered
 from tests.gaze import dataset, simulated

@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 
 from gazestream import shipped
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
 from gazestream.recordings.simulated_gaze import middle

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov
 from gazestream.recordings.simulated_driver import simulate_driver
 from tests.core.scripted import config, joined, named, positions, run, without_loss

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gazestream import Engine, Fov, GazestreamError, load_model
 from gazestream.core.checkpoint import OtherEngine, restore, save
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.settings import load_settings
 from tests.core.scripted import config, positions
 from tests.core.test_stream import glances, of, rough

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from gazestream.core.rules import ELSEWHERE, LOST, RULES, Rules
+from gazestream.core.rules.plan import ELSEWHERE, LOST, RULES, Rules
 from tests.core.scripted import config, positions, run
 
 A, B = {"name": "a", "rect": [0, 0, 1, 1]}, {"name": "b"}

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC, LinearSVC
 
 from gazestream import Engine, Model, Samples
-from gazestream.core import alphabets
-from gazestream.core.channels import WORDS, Channel, Encoding, patterns
-from gazestream.core.decision import Calibration
-from gazestream.core.dictionary import BEAT_MARK
-from gazestream.core.explain import describe, similarities
-from gazestream.core.model import Card
-from gazestream.core.signature import LEVELS, PLACES, SLOTS, TOKENS, permutation
+from gazestream.core.classify import alphabets
+from gazestream.core.classify.channels import WORDS, Channel, Encoding, patterns
+from gazestream.core.classify.decision import Calibration
+from gazestream.core.classify.dictionary import BEAT_MARK
+from gazestream.core.classify.explain import describe, similarities
+from gazestream.core.classify.model import Card
+from gazestream.core.classify.signature import LEVELS, PLACES, SLOTS, TOKENS, permutation
 from gazestream.model.signatures import signatures
 from gazestream.model.svm import features, fit_svm, quantise, token_weights
 from tests.gaze import STYLES, dataset, simulated

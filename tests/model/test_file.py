@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazestream import Engine, GazestreamError, Samples, load_model
-from gazestream.core.dictionary import BEAT_MARK
+from gazestream.core.classify.dictionary import BEAT_MARK
+from gazestream.core.classify.signature import SLOTS, TOKENS
+from gazestream.core.classify.tracks import MEASURES, TRACKS
 from gazestream.core.messages import to_json
-from gazestream.core.signature import SLOTS, TOKENS
-from gazestream.core.tracks import MEASURES, TRACKS
 from gazestream.model.file import save_model
 from tests.gaze import simulated
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gazestream.core.jit import Array, kernel
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov
-from gazestream.core.zones import ELSEWHERE, LOST, Zone, zone_at
+from gazestream.core.signal.zones import ELSEWHERE, LOST, Zone, zone_at
 
 OUTSIDE = "outside"
 """Gaze beside the view, which is never moved onto the grid's edge."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gazestream.core.channels import Frozen
+from gazestream.core.classify.channels import Frozen
 from gazestream.errors import GazestreamError
 
 

@@ -14,7 +14,7 @@ from gazestream.analysis.areas import outline
 from gazestream.analysis.files import write_file
 from gazestream.analysis.scanpaths import fixations_of, fov_of
 from gazestream.core.jit import Array
-from gazestream.core.zones import MAX_ZONES, Zone
+from gazestream.core.signal.zones import MAX_ZONES, Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
 

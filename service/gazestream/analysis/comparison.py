@@ -10,7 +10,7 @@ from gazestream.analysis.odds import Smoothing
 from gazestream.analysis.scanpaths import Scanpaths
 from gazestream.analysis.words import Lengths
 from gazestream.core.jit import Array
-from gazestream.core.zones import Zone
+from gazestream.core.signal.zones import Zone
 
 ALPHA = 0.05
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gazestream.analysis.words import Bag
-from gazestream.core.channels import WORDS
+from gazestream.core.classify.channels import WORDS
+from gazestream.core.classify.model import Model
 from gazestream.core.jit import Array
-from gazestream.core.model import Model
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
+from gazestream.core.signal.zones import Zone
 from gazestream.core.stream import Engine
-from gazestream.core.zones import Zone
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus
 from gazestream.model.windows import cut, duration, steady

@@ -11,8 +11,8 @@ from gazestream.analysis.checked import Checked
 from gazestream.analysis.scanpaths import Scanpaths, to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes
+from gazestream.core.classify.signature import SLOTS
 from gazestream.core.jit import Array
-from gazestream.core.signature import SLOTS
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
 

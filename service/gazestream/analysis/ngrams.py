@@ -11,7 +11,7 @@ from gazestream.analysis.engine_words import EngineWords
 from gazestream.analysis.scanpaths import Scanpaths
 from gazestream.analysis.shuffles import pool
 from gazestream.analysis.words import Words, first_codes, symbols_of, word_table
-from gazestream.core.explain import describe
+from gazestream.core.classify.explain import describe
 from gazestream.core.jit import Array
 
 

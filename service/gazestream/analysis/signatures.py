@@ -7,9 +7,9 @@ import numpy as np
 from numba.extending import intrinsic
 
 from gazestream.analysis.words import Bag
-from gazestream.core.channels import WORDS
+from gazestream.core.classify.channels import WORDS
+from gazestream.core.classify.signature import LEVELS, SLOTS, TOKENS, token_of
 from gazestream.core.jit import Array, kernel
-from gazestream.core.signature import LEVELS, SLOTS, TOKENS, token_of
 
 EMPTY = 255
 TILE = 32

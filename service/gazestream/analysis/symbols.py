@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from gazestream.analysis.checked import Checked
-from gazestream.core.zones import MAX_ZONES, Zone
+from gazestream.core.signal.zones import MAX_ZONES, Zone
 
 Cells = Annotated[int, Field(ge=1, le=32)]
 

@@ -9,9 +9,9 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from gazestream.analysis.checked import Checked
-from gazestream.core.channels import MAX_REACH, patterns
+from gazestream.core.classify.channels import MAX_REACH, patterns
+from gazestream.core.classify.words import word_code
 from gazestream.core.jit import Array, kernel
-from gazestream.core.words import word_code
 from gazestream.errors import GazestreamError
 
 MAX_LENGTH = 8

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gazestream.analysis.methods import Method
     from gazestream.analysis.page import Page
     from gazestream.analysis.symbols import Symbols
-    from gazestream.core.zones import Zone
+    from gazestream.core.signal.zones import Zone
 
 Command = Callable[..., Any]
 

@@ -19,10 +19,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from gazestream.core.dictionary import BEAT_MARK, add_word
+from gazestream.core.classify.dictionary import BEAT_MARK, add_word
 from gazestream.core.jit import Array, kernel
 from gazestream.core.pipeline import STATE
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError

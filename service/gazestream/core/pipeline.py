@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from gazestream.core.classifier import CLASSIFIER, take_frame
-from gazestream.core.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
-from gazestream.core.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
+from gazestream.core.classify.classifier import CLASSIFIER, take_frame
+from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
+from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
 from gazestream.core.events import FAULT, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
-from gazestream.core.fixations import DETECTOR, close, detect
-from gazestream.core.frames import FRAME_RATE, frame_end, next_frame
-from gazestream.core.glances import GLANCE, begin, steady_zone
-from gazestream.core.health import CLOCK_JUMP, HEALTH, NO_TIME, measure_health, plausible
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
-from gazestream.core.rules import LOST, RULES, apply_rules, restart_rules, zone_at
-from gazestream.core.zones import MAX_ZONES
+from gazestream.core.rules.plan import LOST, RULES, apply_rules, restart_rules, zone_at
+from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
+from gazestream.core.signal.fixations import DETECTOR, close, detect
+from gazestream.core.signal.glances import GLANCE, begin, steady_zone
+from gazestream.core.signal.health import CLOCK_JUMP, HEALTH, NO_TIME, measure_health, plausible
+from gazestream.core.signal.zones import MAX_ZONES
 
 MORE, ENDS, PAUSES = 0, 1, 2
 """Flags: the stream ends after these samples; return after each sample that emits a row."""

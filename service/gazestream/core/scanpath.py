@@ -1,9 +1,9 @@
 """The fixations of a whole recording: the same ones that a live stream publishes."""
 
 from gazestream.core.events import FAULT, FIXATION
-from gazestream.core.health import CLOCK_JUMP, FAULTS
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
+from gazestream.core.signal.health import CLOCK_JUMP, FAULTS
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 

@@ -8,13 +8,13 @@ from typing import Any, cast
 import numpy as np
 
 from gazestream.core import pipeline
-from gazestream.core.channels import Encoding
-from gazestream.core.decision import REASONS
-from gazestream.core.dictionary import new_ring
+from gazestream.core.classify.channels import Encoding
+from gazestream.core.classify.decision import REASONS
+from gazestream.core.classify.dictionary import new_ring
+from gazestream.core.classify.explain import nearest_examples, weighty_words
+from gazestream.core.classify.model import Model
+from gazestream.core.classify.signature import winners
 from gazestream.core.events import EVENTS, FAULT, FIELDS, FIXATION, PREDICTION
-from gazestream.core.explain import nearest_examples, weighty_words
-from gazestream.core.fixations import precision
-from gazestream.core.health import FAULTS
 from gazestream.core.jit import Array, Record
 from gazestream.core.messages import (
     Error,
@@ -25,11 +25,11 @@ from gazestream.core.messages import (
     Prediction,
     Reason,
 )
-from gazestream.core.model import Model
 from gazestream.core.pipeline import ENDS, MORE, NAMES, PAUSES, STATE
-from gazestream.core.rules import LOST, Rules
+from gazestream.core.rules.plan import LOST, Rules
 from gazestream.core.samples import Fov, Samples, Setup
-from gazestream.core.signature import winners
+from gazestream.core.signal.fixations import precision
+from gazestream.core.signal.health import FAULTS
 from gazestream.errors import GazestreamError
 
 DEFAULT_FOV = Fov(47.7, 28.0)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gazestream.core.clock import HOLD
 from gazestream.core.events import SECOND
-from gazestream.core.glances import LONGEST_INTERVAL
 from gazestream.core.samples import Array, Samples
+from gazestream.core.signal.clock import HOLD
+from gazestream.core.signal.glances import LONGEST_INTERVAL
 
 EVERY = 0.25
 """Seconds between repeats: too slow for the rules to take them for a camera's own frames."""

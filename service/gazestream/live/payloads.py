@@ -8,9 +8,9 @@ import pydantic_core
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from gazestream.core.clock import HOLD, HOLE
-from gazestream.core.model import Degrees
+from gazestream.core.classify.model import Degrees
 from gazestream.core.samples import MIN_CONFIDENCE, Samples, Setup
+from gazestream.core.signal.clock import HOLD, HOLE
 from gazestream.errors import GazestreamError
 
 MAX_BYTES = 1 << 20

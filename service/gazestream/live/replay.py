@@ -8,8 +8,8 @@ from time import perf_counter
 
 import numpy as np
 
-from gazestream.core.clock import HOLE
 from gazestream.core.samples import Samples
+from gazestream.core.signal.clock import HOLE
 from gazestream.live.connection import Connection
 from gazestream.live.held_names import copies, held
 from gazestream.live.payloads import write_frame

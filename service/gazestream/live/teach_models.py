@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gazestream.core.model import Model
+from gazestream.core.classify.model import Model
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.core.clock import HOLD
 from gazestream.core.samples import Samples
+from gazestream.core.signal.clock import HOLD
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.recorder import FLUSH_EVERY, Recorder

@@ -10,8 +10,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
-from gazestream.core.attention_settings import AttentionSettings
 from gazestream.core.messages import Attention
+from gazestream.core.rules.attention_settings import AttentionSettings
 from gazestream.core.samples import Samples
 from gazestream.live.connection import Connection
 from gazestream.live.hub import TICK, Hub

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from gazestream.core.decision import AGES, TRACKING_LOST, Calibration
+from gazestream.core.classify.decision import AGES, TRACKING_LOST, Calibration
+from gazestream.core.classify.model import Model
 from gazestream.core.jit import Array
-from gazestream.core.model import Model
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.stream import Engine
 from gazestream.model.protocols import Trials, cold, switches
 from gazestream.model.windows import BOUT

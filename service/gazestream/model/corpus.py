@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from gazestream.core import alphabets
-from gazestream.core.channels import MAX_EDGES, WORDS, Encoding
+from gazestream.core.classify import alphabets
+from gazestream.core.classify.channels import MAX_EDGES, WORDS, Encoding
 from gazestream.core.events import MAX_CLASSES
 from gazestream.core.jit import Array
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.stream import DEFAULT_FOV
 from gazestream.errors import GazestreamError

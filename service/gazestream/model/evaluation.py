@@ -7,9 +7,9 @@ from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
 
-from gazestream.core.decision import REASONS
-from gazestream.core.model import Model
-from gazestream.core.rules import Rules
+from gazestream.core.classify.decision import REASONS
+from gazestream.core.classify.model import Model
+from gazestream.core.rules.plan import Rules
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model import metrics

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from gazestream import shipped
+from gazestream.core.classify.model import Card, Model
+from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
+from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.jit import Array
-from gazestream.core.model import Card, Model
-from gazestream.core.signature import PLACES, SLOTS, TOKENS
-from gazestream.core.tracks import BEAT_RATE
 from gazestream.errors import GazestreamError
 
 VERSION = 1

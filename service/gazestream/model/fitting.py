@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from gazestream.core.classify.model import Card, Model
+from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
 from gazestream.core.jit import Array
-from gazestream.core.model import Card, Model
-from gazestream.core.signature import PLACES, SLOTS, TOKENS
 from gazestream.errors import GazestreamError
 from gazestream.model.choices import Choice
 from gazestream.model.corpus import Corpus

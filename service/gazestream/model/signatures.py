@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gazestream.core.channels import Encoding
+from gazestream.core.classify.channels import Encoding
+from gazestream.core.classify.model import Model
+from gazestream.core.classify.signature import TOKENS
 from gazestream.core.jit import Array
-from gazestream.core.model import Model
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Samples
-from gazestream.core.signature import TOKENS
 from gazestream.core.stream import Engine, Stream
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording

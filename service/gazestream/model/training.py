@@ -7,9 +7,9 @@ from itertools import count
 
 import numpy as np
 
+from gazestream.core.classify.model import Model
 from gazestream.core.jit import Array
-from gazestream.core.model import Model
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.model.calibration import calibrate, sharpness
 from gazestream.model.choices import Choice, choose, window_accuracy
 from gazestream.model.corpus import Corpus

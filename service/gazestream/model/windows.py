@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 import numpy as np
 
-from gazestream.core.clock import HOLD, LATE
 from gazestream.core.jit import Array
 from gazestream.core.samples import Samples
+from gazestream.core.signal.clock import HOLD, LATE
 from gazestream.recordings import Recording
 
 BOUT = 60.0

@@ -5,10 +5,10 @@ from itertools import cycle
 
 import numpy as np
 
-from gazestream.core.gestures import Gesture
-from gazestream.core.rules import Rules
+from gazestream.core.rules.gestures import Gesture
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
-from gazestream.core.zones import Command, Zone
+from gazestream.core.signal.zones import Command, Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings.simulated_gaze import Look, middle, route, track, tracker_noise
 

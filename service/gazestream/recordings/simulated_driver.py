@@ -5,9 +5,9 @@ from itertools import cycle
 
 import numpy as np
 
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
-from gazestream.core.zones import Zone
+from gazestream.core.signal.zones import Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings.simulated_gaze import middle, route, track, tracker_noise
 

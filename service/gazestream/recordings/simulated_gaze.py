@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gazestream.core.samples import Array, Fov, Samples
-from gazestream.core.zones import Zone
+from gazestream.core.signal.zones import Zone
 
 Look = tuple[Array, float]
 """A position in fractions of the view, and the seconds from landing near it to leaving it."""

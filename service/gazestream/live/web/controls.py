@@ -6,7 +6,7 @@ from typing import Any
 from aiohttp import web
 from pydantic import Field, ValidationError
 
-from gazestream.core.zones import MAX_ZONES, Table, Zone
+from gazestream.core.signal.zones import MAX_ZONES, Table, Zone
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.teach_models import Models

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from gazestream.core.explain import weighty_words
+from gazestream.core.classify.explain import weighty_words
 from gazestream.core.messages import Message, Prediction
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine

@@ -4,9 +4,9 @@ import json
 
 import tomli_w
 
-from gazestream.core.rules import Rules
+from gazestream.core.rules.plan import Rules
+from gazestream.core.signal.zones import Zone
 from gazestream.core.stream import Engine
-from gazestream.core.zones import Zone
 from gazestream.errors import GazestreamError
 from gazestream.live.web.api import zones_of
 

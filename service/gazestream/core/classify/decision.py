@@ -9,11 +9,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gazestream.core.channels import Frozen
+from gazestream.core.classify.channels import Frozen
+from gazestream.core.classify.signature import MAX_COLUMNS
+from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.events import FIELDS, MAX_CLASSES, PREDICTION, emit
 from gazestream.core.jit import Record, record, step
-from gazestream.core.signature import MAX_COLUMNS
-from gazestream.core.tracks import BEAT_RATE
 
 REASONS = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
 ANSWER, WARMING_UP, TRACKING_LOST, UNSURE, UNFAMILIAR = range(5)

@@ -1,10 +1,10 @@
 """Looks at controls: their progress, and the commands that they fire."""
 
 from gazestream.core.events import COMMAND, PROGRESS, SECOND, emit
-from gazestream.core.gestures import TRAIL, aim, remember
-from gazestream.core.glances import GLANCE, begin, leaves
 from gazestream.core.jit import Record, record, step
-from gazestream.core.zones import ELSEWHERE, LOST, MAX_ZONES
+from gazestream.core.rules.gestures import TRAIL, aim, remember
+from gazestream.core.signal.glances import GLANCE, begin, leaves
+from gazestream.core.signal.zones import ELSEWHERE, LOST, MAX_ZONES
 
 PROGRESS_EVERY = SECOND // 10
 NEVER = 1 << 62

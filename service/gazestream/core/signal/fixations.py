@@ -8,7 +8,7 @@ import math
 
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Record, record, step
-from gazestream.core.noise import MS, NOISE, note_position, note_still, note_time
+from gazestream.core.signal.noise import MS, NOISE, note_position, note_still, note_time
 
 # A stay's radius, in degrees, is RADIUS + DRIFT × seconds since the last sample + NOISES × noise.
 RADIUS = 0.07

@@ -2,12 +2,11 @@
 
 import math
 
-from gazestream.core.channels import MAX_REACH
-from gazestream.core.decision import DECISION, JUDGE, weigh
-from gazestream.core.dictionary import DICTIONARY, add_word, end_beat
-from gazestream.core.frames import FRAME_RATE, FRAMES
-from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.tracks import (
+from gazestream.core.classify.channels import MAX_REACH
+from gazestream.core.classify.decision import DECISION, JUDGE, weigh
+from gazestream.core.classify.dictionary import DICTIONARY, add_word, end_beat
+from gazestream.core.classify.frames import FRAME_RATE, FRAMES
+from gazestream.core.classify.tracks import (
     BEAT,
     BEAT_RATE,
     GLANCE,
@@ -19,7 +18,8 @@ from gazestream.core.tracks import (
     follow_fixations,
     follow_glances,
 )
-from gazestream.core.words import SPELLING, SYMBOLS, symbol_of, word_code
+from gazestream.core.classify.words import SPELLING, SYMBOLS, symbol_of, word_code
+from gazestream.core.jit import Array, Record, record, step
 
 MODEL = record(
     ("span", "i8"),  # in beats

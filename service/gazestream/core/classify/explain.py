@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from gazestream.core.channels import Channel, Encoding
+from gazestream.core.classify.channels import Channel, Encoding
+from gazestream.core.classify.model import Model
+from gazestream.core.classify.signature import LEVELS, PLACES, permutation, winners
+from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.jit import Array, Record
 from gazestream.core.messages import Example, Word
-from gazestream.core.model import Model
-from gazestream.core.signature import LEVELS, PLACES, permutation, winners
-from gazestream.core.tracks import BEAT_RATE
 
 COMPASS = ["right", "down and right", "down", "down and left"]
 COMPASS += ["left", "up and left", "up", "up and right"]

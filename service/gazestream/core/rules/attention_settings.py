@@ -4,11 +4,11 @@ from typing import Annotated, Self, get_args
 
 from pydantic import Field, model_validator
 
-from gazestream.core.glances import ticks
 from gazestream.core.jit import Record, record
 from gazestream.core.messages import Alert
-from gazestream.core.road_centre import SLOTS
-from gazestream.core.zones import Duration, Seconds, Table
+from gazestream.core.rules.road_centre import SLOTS
+from gazestream.core.signal.glances import ticks
+from gazestream.core.signal.zones import Duration, Seconds, Table
 
 ALERTS: tuple[Alert, ...] = get_args(Alert)
 LONG_GLANCE, TIME_SHARING, ATTEND, ADDW, UNRESPONSIVE = 1, 2, 4, 8, 16

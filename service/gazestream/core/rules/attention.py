@@ -5,13 +5,19 @@ moment at which anything can change, and do nothing until then. That makes them 
 sampling rate, and nearly free for most samples.
 """
 
-from gazestream.core.attention_settings import ADDW, ATTEND, LONG_GLANCE, TIME_SHARING, UNRESPONSIVE
 from gazestream.core.events import ATTENTION, SECOND, emit
-from gazestream.core.glances import GLANCE, begin, leaves
 from gazestream.core.jit import Record, record, step
-from gazestream.core.road_centre import ROAD_CENTRE, note_direction, percent_road_centre
-from gazestream.core.time_away import TIME_AWAY, add_away, forget_before, time_to_cross
-from gazestream.core.zones import LOST
+from gazestream.core.rules.attention_settings import (
+    ADDW,
+    ATTEND,
+    LONG_GLANCE,
+    TIME_SHARING,
+    UNRESPONSIVE,
+)
+from gazestream.core.rules.road_centre import ROAD_CENTRE, note_direction, percent_road_centre
+from gazestream.core.rules.time_away import TIME_AWAY, add_away, forget_before, time_to_cross
+from gazestream.core.signal.glances import GLANCE, begin, leaves
+from gazestream.core.signal.zones import LOST
 
 ROAD, MIRROR, CABIN, OTHER = range(4)
 """Where the viewer looks, as far as the rules care. LOST is the fifth kind."""

@@ -5,7 +5,10 @@ from typing import Any, cast
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from gazestream.core.attention import (
+from gazestream.core.events import ATTENTION, COMMAND, SECOND
+from gazestream.core.jit import Array, Record, record, step
+from gazestream.core.messages import Attention, AttentionState, Dwell, Event
+from gazestream.core.rules.attention import (
     FAR,
     LOOKS,
     OTHER,
@@ -16,10 +19,9 @@ from gazestream.core.attention import (
     set_speed,
     start_watch,
 )
-from gazestream.core.attention_settings import ALERTS, LIMITS, UNRESPONSIVE, AttentionSettings
-from gazestream.core.dwell import DWELL, dwell, end_look, fire, start_dwell
-from gazestream.core.events import ATTENTION, COMMAND, SECOND
-from gazestream.core.gestures import (
+from gazestream.core.rules.attention_settings import ALERTS, LIMITS, UNRESPONSIVE, AttentionSettings
+from gazestream.core.rules.dwell import DWELL, dwell, end_look, fire, start_dwell
+from gazestream.core.rules.gestures import (
     COMMANDS,
     MAX_GESTURES,
     STROKES,
@@ -28,11 +30,9 @@ from gazestream.core.gestures import (
     add_command,
     follow_strokes,
 )
-from gazestream.core.glances import held_for, name_held_for, ticks
-from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.messages import Attention, AttentionState, Dwell, Event
 from gazestream.core.samples import Fov
-from gazestream.core.zones import (
+from gazestream.core.signal.glances import held_for, name_held_for, ticks
+from gazestream.core.signal.zones import (
     ELSEWHERE,
     LOST,
     MAX_ZONES,

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gazestream.core.tracks import MEASURES, TRACKS
+from gazestream.core.classify.tracks import MEASURES, TRACKS
 
 MAX_CHANNELS = 128
 MAX_EDGES = 64

@@ -1,6 +1,6 @@
 """Step 5: measures become symbols, and a ring of recent symbols gives each word's code in O(1)."""
 
-from gazestream.core.channels import (
+from gazestream.core.classify.channels import (
     MAX_CHANNELS,
     MAX_EDGES,
     MAX_PARTS,
@@ -8,8 +8,8 @@ from gazestream.core.channels import (
     MAX_REACH,
     Encoding,
 )
+from gazestream.core.classify.tracks import MEASURES, TRACKS
 from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.tracks import MEASURES, TRACKS
 
 PART = record(("measure", "u2"), ("size", "u2"), ("circle", "?"), ("edges", "f4", MAX_EDGES))
 PATTERN = record(("base", "u2"), ("length", "u1"), ("agos", "u1", 8))

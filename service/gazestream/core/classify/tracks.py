@@ -6,7 +6,7 @@ or beats, which are the gaze ten times a second.
 
 import math
 
-from gazestream.core.frames import FRAME_RATE
+from gazestream.core.classify.frames import FRAME_RATE
 from gazestream.core.jit import Record, record, step
 
 TRACKS = ("fine", "medium", "coarse", "beat", "glance")

@@ -2,7 +2,7 @@
 
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Record, record, step
-from gazestream.core.zones import LOST
+from gazestream.core.signal.zones import LOST
 
 SHORTEST_HOLE = SECOND // 10
 LONGEST_INTERVAL = SECOND // 5

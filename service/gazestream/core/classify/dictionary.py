@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazestream.core.channels import WORDS
+from gazestream.core.classify.channels import WORDS
+from gazestream.core.classify.signature import LEVEL_AT, SIGNATURE, flip, token_of
 from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.signature import LEVEL_AT, SIGNATURE, flip, token_of
 
 BEAT_MARK = WORDS
 """Stands in the ring between the words of one beat and the next."""

@@ -12,7 +12,7 @@ size of the bank. The sums are integers, and never drift.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gazestream.core.channels import WORDS
+from gazestream.core.classify.channels import WORDS
 from gazestream.core.events import MAX_CLASSES
 from gazestream.core.jit import Array, Record, kernel, record, step
 

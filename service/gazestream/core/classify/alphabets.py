@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gazestream.core.channels import WORDS, Channel
-from gazestream.core.tracks import LAGS, MEMORIES, RADII, TRACKS
+from gazestream.core.classify.channels import WORDS, Channel
+from gazestream.core.classify.tracks import LAGS, MEMORIES, RADII, TRACKS
 
 DOUBLING = (0.15, 0.3, 0.6, 1.2, 2.4, 4.8, 9.6)
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from gazestream.core.events import COMMAND, SECOND, emit
-from gazestream.core.glances import SHORTEST_HOLE, ticks
 from gazestream.core.jit import Record, record, step
-from gazestream.core.zones import MAX_ZONES, Command, Duration, Name, Table
+from gazestream.core.signal.glances import SHORTEST_HOLE, ticks
+from gazestream.core.signal.zones import MAX_ZONES, Command, Duration, Name, Table
 
 MAX_GESTURES = 32
 MAX_STEPS = 8

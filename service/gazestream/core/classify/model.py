@@ -8,15 +8,15 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gazestream.core.channels import Encoding, Frozen
-from gazestream.core.classifier import MODEL
-from gazestream.core.decision import Calibration
+from gazestream.core.classify.channels import Encoding, Frozen
+from gazestream.core.classify.classifier import MODEL
+from gazestream.core.classify.decision import Calibration
+from gazestream.core.classify.signature import TOKENS
+from gazestream.core.classify.tracks import BEAT_RATE
+from gazestream.core.classify.words import pack_spelling
 from gazestream.core.events import MAX_CLASSES
 from gazestream.core.jit import Array
 from gazestream.core.samples import Setup
-from gazestream.core.signature import TOKENS
-from gazestream.core.tracks import BEAT_RATE
-from gazestream.core.words import pack_spelling
 
 Degrees = Annotated[float, Field(ge=0.1, le=360)]
 Number = Annotated[float, Field(ge=-1e6, le=1e6)]

@@ -1,0 +1,1 @@
+"""What looking at a zone means: attention, dwell and gestures."""
