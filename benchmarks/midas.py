@@ -13,7 +13,7 @@ from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
 from gazestream.recordings import Recording, read_dataset
-from gazestream.recordings.simulated_commands import LEAD_IN, simulate_command
+from gazestream.recordings.simulate.commands import LEAD_IN, simulate_command
 
 ATTEMPTS = 2000
 """For each half of the people."""

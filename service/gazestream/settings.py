@@ -27,8 +27,8 @@ from gazestream.core.signal.zones import Topic
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model.file import DEFAULT_MODEL, load_model
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import Profile
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import Profile
 
 MAX_CONFIG_BYTES = 1 << 20
 PORTS = {"mqtt": 1883, "mqtts": 8883, "nats": 4222, "tls": 4222}

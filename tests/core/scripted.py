@@ -8,7 +8,7 @@ from gazestream import shipped
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
-from gazestream.recordings.simulated_gaze import middle
+from gazestream.recordings.simulate.gaze import middle
 
 FOV = Fov(47.7, 28)
 PLACES = {"": (np.nan, np.nan), "nowhere": (0.5, -0.5)}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov
-from gazestream.recordings.simulated_driver import simulate_driver
+from gazestream.recordings.simulate.driver import simulate_driver
 from tests.core.scripted import config, joined, named, positions, run, without_loss
 
 CAR = config("car")

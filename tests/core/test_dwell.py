@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gazestream.core.rules.plan import Rules
 from gazestream.recordings import read_dataset
-from gazestream.recordings.simulated_commands import simulate_home
+from gazestream.recordings.simulate.commands import simulate_home
 from tests.core.scripted import FOV, config, joined, named, positions, run, without_loss
 
 HOME = config("home")

@@ -15,7 +15,7 @@ from gazestream import load_settings
 from gazestream.live import demo
 from gazestream.live.demo_view import Board
 from gazestream.live.hub import Hub
-from gazestream.recordings.simulated_viewers import FOV, activities, simulate_viewer
+from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from tests.core.scripted import joined
 from tests.gaze import simulated, write
 from tests.parts import COMMAND, Process, connected, free_port, gazestream, until

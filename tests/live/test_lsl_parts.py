@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from gazestream import Engine
 from gazestream.live.hub import IDLE, MAX_NAME, Hub
-from gazestream.recordings.layout import choose_layout
-from gazestream.recordings.streams import Channel, StreamInfo
+from gazestream.recordings.trackers.layout import choose_layout
+from gazestream.recordings.trackers.streams import Channel, StreamInfo
 from gazestream.settings import Settings
 from tests.gaze import simulated
 from tests.lsl import Reader, outlet, pylsl, send

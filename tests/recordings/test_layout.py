@@ -8,9 +8,10 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from gazestream.errors import GazestreamError
-from gazestream.recordings import Profile, ReadOptions, profiles
-from gazestream.recordings.layout import choose_layout
-from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
+from gazestream.recordings import Profile, ReadOptions
+from gazestream.recordings.trackers import profiles
+from gazestream.recordings.trackers.layout import choose_layout
+from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
 
 EYELINK = ["leftEyeX", "leftEyeY", "rightEyeX", "rightEyeY", "leftPupilArea"]
 TOBII = [f"{e}_{k}:Screen{k.upper()}:screencoords:{e}" for e in ("left", "right") for k in "xy"]

@@ -9,7 +9,8 @@ import pytest
 
 from gazestream.core.samples import Fov
 from gazestream.errors import GazestreamError
-from gazestream.recordings import Profile, ReadOptions, header, read_recordings
+from gazestream.recordings import Profile, ReadOptions, read_recordings
+from gazestream.recordings.formats import header
 
 CLEAN = "t,x,y\n5,0.25,0.5\n5.01,,\n5.02,-0.1,1.2\n"
 ROWS = [(5, 0.25, 0.5), (5.01, nan, nan), (5.02, -0.1, 1.2)]

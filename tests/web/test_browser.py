@@ -12,8 +12,8 @@ from playwright.async_api import expect
 
 from gazestream import Samples, load_model
 from gazestream.recordings import read_dataset
-from gazestream.recordings.cells import guard
-from gazestream.recordings.simulated_viewers import simulate_viewer
+from gazestream.recordings.formats.cells import guard
+from gazestream.recordings.simulate.viewers import simulate_viewer
 from tests.core.scripted import joined
 from tests.gaze import simulated
 from tests.parts import free_port, until

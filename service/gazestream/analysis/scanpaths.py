@@ -14,7 +14,7 @@ from gazestream.core.stream import DEFAULT_FOV
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import steady
 from gazestream.recordings import Recording
-from gazestream.recordings.header import about
+from gazestream.recordings.formats.header import about
 
 RUN_S = 0.1
 MOST_REPEATS = 3

@@ -14,7 +14,7 @@ from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import cold_windows, steady
 from gazestream.recordings import Recording
-from gazestream.recordings.cells import guard
+from gazestream.recordings.formats.cells import guard
 
 
 class Neighbour(NamedTuple):

@@ -63,7 +63,7 @@ def compare(
     from gazestream.analysis.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
     from gazestream.recordings import read_dataset
-    from gazestream.recordings.header import about
+    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)

@@ -19,8 +19,8 @@ def fixations(
 ) -> None:
     """Print the fixations as start,end,x,y. A file of several recordings also gets their names."""
     from gazestream.core.scanpath import find_fixations
-    from gazestream.recordings.cells import guard
-    from gazestream.recordings.header import about
+    from gazestream.recordings.formats.cells import guard
+    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     options = o.options_of(load_settings(config, fov=fov), screen, columns)

@@ -50,7 +50,7 @@ def similarity(
     from gazestream.analysis import similarities
     from gazestream.analysis.files import writing
     from gazestream.recordings import read_dataset
-    from gazestream.recordings.header import about
+    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
@@ -99,7 +99,7 @@ def _query(name: str, names: list[str], options: "ReadOptions") -> "str | Record
 
 
 def _listing(found: "list[Neighbour]") -> str:
-    from gazestream.recordings.cells import guard
+    from gazestream.recordings.formats.cells import guard
 
     text, sure = io.StringIO(), any(neighbour.confidence for neighbour in found)
     writer = csv.writer(text, lineterminator="\n")

@@ -13,9 +13,9 @@ from gazestream.live.demo_view import shown
 from gazestream.live.replay import paced, publish_stream, replay, stream_names
 from gazestream.live.service import running
 from gazestream.recordings import Recording
-from gazestream.recordings.simulated_commands import simulate_home
-from gazestream.recordings.simulated_driver import simulate_driver
-from gazestream.recordings.simulated_viewers import FOV, activities, simulate_viewer
+from gazestream.recordings.simulate.commands import simulate_home
+from gazestream.recordings.simulate.driver import simulate_driver
+from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from gazestream.settings import Address, Settings
 
 CABIN = Fov(100, 56)

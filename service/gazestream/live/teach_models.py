@@ -13,7 +13,7 @@ from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.model.file import load_model
-from gazestream.recordings.header import about
+from gazestream.recordings.formats.header import about
 
 log = logging.getLogger(__name__)
 

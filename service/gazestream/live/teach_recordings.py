@@ -18,7 +18,7 @@ from gazestream.live.recorder import FLUSH_EVERY, Recorder
 from gazestream.live.viewer import Viewer
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import manifest, read_recordings
-from gazestream.recordings.header import about
+from gazestream.recordings.formats.header import about
 from gazestream.recordings.writer import DatasetWriter, checked_name
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from gazestream.model.signatures import Signatures, signatures
 from gazestream.model.stares import SHORT, stare_signatures
 from gazestream.model.svm import Folded, fit_svm, quantise, rarity, token_weights
 from gazestream.recordings import Recording
-from gazestream.recordings.simulated_faults import simulate_fault
+from gazestream.recordings.simulate.faults import simulate_fault
 
 BANK = 256
 FAULTS = 400

@@ -2,8 +2,8 @@
 
 from gazestream.recordings.dataset import read_dataset
 from gazestream.recordings.files import read_recordings
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import Profile
 from gazestream.recordings.recording import Recording
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import Profile
 
 __all__ = ["Profile", "ReadOptions", "Recording", "read_dataset", "read_recordings"]

@@ -10,12 +10,18 @@ import numpy as np
 from gazestream.core.samples import Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
-from gazestream.recordings.cells import read_text
 from gazestream.recordings.files import read_recordings, with_options
-from gazestream.recordings.header import MAX_RECORDINGS, Header, about, find_header, read_head
-from gazestream.recordings.names import Names, choose_profile
-from gazestream.recordings.options import DEFAULTS, ReadOptions
+from gazestream.recordings.formats.cells import read_text
+from gazestream.recordings.formats.header import (
+    MAX_RECORDINGS,
+    Header,
+    about,
+    find_header,
+    read_head,
+)
 from gazestream.recordings.recording import Recording
+from gazestream.recordings.trackers.names import Names, choose_profile
+from gazestream.recordings.trackers.options import DEFAULTS, ReadOptions
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +139,7 @@ def _read_labelled(path: Path, options: ReadOptions) -> list[Recording]:
 
 
 def _read_scanpaths(path: Path, header: Header) -> list[Recording]:
-    from gazestream.recordings.table import LINE, read_table
+    from gazestream.recordings.formats.table import LINE, read_table
 
     columns = [header.names.find(name) or 0 for name in _SCANPATHS]
     table = read_table(path, header, [], columns).select(LINE, *map(str, columns))

@@ -8,7 +8,7 @@ import polars as pl
 
 from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
-from gazestream.recordings.cells import guard
+from gazestream.recordings.formats.cells import guard
 from gazestream.recordings.recording import Recording
 
 

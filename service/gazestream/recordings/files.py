@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gazestream.recordings.header import about, read_head
-from gazestream.recordings.options import DEFAULTS, ReadOptions
+from gazestream.recordings.formats.header import about, read_head
 from gazestream.recordings.recording import Recording
+from gazestream.recordings.trackers.options import DEFAULTS, ReadOptions
 
 _EYELINK = re.compile(
     rb"^\W{0,4}(\*\* (CONVERTED FROM|VERSION: EYELINK)|MSG\s{1,9}\d{4}"
@@ -35,13 +35,13 @@ def with_options(recording: Recording, options: ReadOptions) -> Recording:
 def _read(path: Path, head: bytes, options: ReadOptions) -> list[Recording]:
     # Each reader is imported when it is needed, so that none waits for another's libraries.
     if head.startswith(b"XDF:"):
-        from gazestream.recordings.xdf import read_xdf
+        from gazestream.recordings.formats.xdf import read_xdf
 
         return read_xdf(path, options)
     if _EYELINK.search(head, 0, 4096):
-        from gazestream.recordings.eyelink import read_eyelink
+        from gazestream.recordings.formats.eyelink import read_eyelink
 
         return read_eyelink(path, options)
-    from gazestream.recordings.delimited import read_delimited
+    from gazestream.recordings.formats.delimited import read_delimited
 
     return read_delimited(path, head, options)

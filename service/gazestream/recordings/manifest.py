@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
-from gazestream.recordings.cells import guard, read_path, read_text
-from gazestream.recordings.header import about, find_header, read_head
-from gazestream.recordings.names import Names
+from gazestream.recordings.formats.cells import guard, read_path, read_text
+from gazestream.recordings.formats.header import about, find_header, read_head
+from gazestream.recordings.trackers.names import Names
 
 NAME = "manifest.csv"
 MAX_BYTES = 32 * 2**20

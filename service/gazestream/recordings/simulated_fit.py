@@ -12,7 +12,7 @@ from sklearn.mixture import GaussianMixture
 from gazestream.core.samples import Array
 from gazestream.core.scanpath import find_fixations
 from gazestream.recordings import Recording, read_dataset
-from gazestream.recordings.simulated_viewers import FOV, STATISTICS
+from gazestream.recordings.simulate.viewers import FOV, STATISTICS
 
 CREDIT = (
     "Summary statistics of the recordings of Srivastava, Newn and Velloso 2018, "

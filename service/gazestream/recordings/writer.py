@@ -22,11 +22,11 @@ from filelock import FileLock, Timeout
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
-from gazestream.recordings.cells import FORMAT, FORMAT_COLUMN
 from gazestream.recordings.export import to_table
-from gazestream.recordings.header import about
+from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN
+from gazestream.recordings.formats.header import about
 from gazestream.recordings.manifest import Entry, Manifest
-from gazestream.recordings.units import MAX_TIME
+from gazestream.recordings.trackers.units import MAX_TIME
 
 MAX_NAME = 200
 

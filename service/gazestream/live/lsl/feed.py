@@ -14,8 +14,8 @@ from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.inlet import Inlet
-from gazestream.recordings.layout import Layout, choose_layout
-from gazestream.recordings.options import ReadOptions
+from gazestream.recordings.trackers.layout import Layout, choose_layout
+from gazestream.recordings.trackers.options import ReadOptions
 
 SYNC_WITHIN = 3.0
 REMIND_EVERY = 5.0

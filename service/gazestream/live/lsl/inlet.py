@@ -12,7 +12,7 @@ from pylsl.util import TimeoutError as NotYet
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
-from gazestream.recordings.streams import StreamInfo
+from gazestream.recordings.trackers.streams import StreamInfo
 
 BUFFERED = 1 << 17
 """Samples that liblsl keeps for us: two minutes at 1,000 Hz."""

@@ -10,7 +10,7 @@ import pylsl
 from gazestream.core.messages import Fixation, Message, to_json
 from gazestream.errors import GazestreamError
 from gazestream.live.lsl.source import Source
-from gazestream.recordings.streams import OWN_SOURCE
+from gazestream.recordings.trackers.streams import OWN_SOURCE
 
 OUTLETS = {
     "predictions": ["prediction"],

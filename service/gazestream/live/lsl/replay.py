@@ -14,7 +14,7 @@ from gazestream.core.samples import Samples
 from gazestream.live.lsl.outlets import open_outlet
 from gazestream.live.replay import paced, stream_names
 from gazestream.recordings import Recording
-from gazestream.recordings.streams import REPLAY_SOURCE
+from gazestream.recordings.trackers.streams import REPLAY_SOURCE
 
 log = logging.getLogger(__name__)
 

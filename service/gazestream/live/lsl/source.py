@@ -14,7 +14,7 @@ from gazestream.live.lsl.feed import Feed, pull
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.names import Names, Origin
 from gazestream.live.viewer import SILENT
-from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
+from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
 
 log = logging.getLogger(__name__)
 

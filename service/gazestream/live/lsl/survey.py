@@ -10,10 +10,10 @@ import pylsl
 
 from gazestream.errors import GazestreamError
 from gazestream.live.lsl.inlet import Inlet
-from gazestream.recordings.layout import choose_layout
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.streams import StreamInfo
-from gazestream.recordings.units import check_stamps
+from gazestream.recordings.trackers.layout import choose_layout
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.streams import StreamInfo
+from gazestream.recordings.trackers.units import check_stamps
 
 DISCOVERY = 1.5
 

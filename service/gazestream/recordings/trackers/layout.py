@@ -9,12 +9,12 @@ import numpy as np
 
 from gazestream.core.samples import Array, Fov, Samples, Setup
 from gazestream.errors import GazestreamError
-from gazestream.recordings import units
-from gazestream.recordings.gaze import Size, known_speed, merge_eyes, to_fractions
-from gazestream.recordings.names import Eye, Names, known_unit
-from gazestream.recordings.options import DEFAULTS, ReadOptions
-from gazestream.recordings.profiles import Profile, built_in
-from gazestream.recordings.streams import REPLAY_SOURCE, StreamInfo
+from gazestream.recordings.trackers import units
+from gazestream.recordings.trackers.gaze import Size, known_speed, merge_eyes, to_fractions
+from gazestream.recordings.trackers.names import Eye, Names, known_unit
+from gazestream.recordings.trackers.options import DEFAULTS, ReadOptions
+from gazestream.recordings.trackers.profiles import Profile, built_in
+from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
 
 _CONVENTION = Profile("xdf-gaze")
 _PLAIN = Profile("plain", x="x|gaze_x|gaze x|gazex", y="y|gaze_y|gaze y|gazey")

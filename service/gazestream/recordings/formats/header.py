@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
-from gazestream.recordings.names import Names
+from gazestream.recordings.trackers.names import Names
 
 MAX_FILE_BYTES = 8 * 2**30
 MAX_RECORDINGS = 100_000

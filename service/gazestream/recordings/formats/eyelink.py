@@ -9,12 +9,12 @@ import polars as pl
 
 from gazestream.core.samples import Array, Fov, Samples
 from gazestream.errors import GazestreamError
-from gazestream.recordings import units
-from gazestream.recordings.gaze import merge_eyes
-from gazestream.recordings.names import Eye
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import built_in
 from gazestream.recordings.recording import Recording
+from gazestream.recordings.trackers import units
+from gazestream.recordings.trackers.gaze import merge_eyes
+from gazestream.recordings.trackers.names import Eye
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import built_in
 
 MAX_LAYOUT_CHANGES = 2_000
 

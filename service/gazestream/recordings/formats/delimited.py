@@ -10,15 +10,16 @@ import polars as pl
 
 from gazestream.core.samples import MIN_CONFIDENCE, Array, Fov, Samples
 from gazestream.errors import GazestreamError
-from gazestream.recordings import units, vendors
-from gazestream.recordings.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard
-from gazestream.recordings.gaze import Size, known_speed, merge_eyes
-from gazestream.recordings.header import MAX_RECORDINGS, Header, about, find_header
-from gazestream.recordings.names import choose_profile
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import Profile, listed
+from gazestream.recordings.formats import vendors
+from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard
+from gazestream.recordings.formats.header import MAX_RECORDINGS, Header, about, find_header
+from gazestream.recordings.formats.table import LINE, read_table, text_codes, whole_lines
 from gazestream.recordings.recording import Recording
-from gazestream.recordings.table import LINE, read_table, text_codes, whole_lines
+from gazestream.recordings.trackers import units
+from gazestream.recordings.trackers.gaze import Size, known_speed, merge_eyes
+from gazestream.recordings.trackers.names import choose_profile
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import Profile, listed
 
 EXPECTED = (
     "t,x,y or t,zone or a tracker's export. Name other columns and their units, "

@@ -9,7 +9,7 @@ from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.zones import Zone
 from gazestream.errors import GazestreamError
-from gazestream.recordings.simulated_gaze import middle, route, track, tracker_noise
+from gazestream.recordings.simulate.gaze import middle, route, track, tracker_noise
 
 RATE = 60
 SPEED_KMH = 80

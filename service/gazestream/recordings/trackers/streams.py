@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
-from gazestream.recordings.profiles import Profile
+from gazestream.recordings.trackers.profiles import Profile
 
 OWN_SOURCE = "gazestream:"
 """How the source id of each of our outlets starts. None is read back, except a replay."""

@@ -10,8 +10,8 @@ import polars as pl
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
-from gazestream.recordings.cells import MISSING
-from gazestream.recordings.header import Header, split
+from gazestream.recordings.formats.cells import MISSING
+from gazestream.recordings.formats.header import Header, split
 
 LINE = "line"
 _NO_NUMBER = [*MISSING, "none", ".", "-"]

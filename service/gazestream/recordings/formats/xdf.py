@@ -11,12 +11,12 @@ import numpy as np
 import pyxdf
 
 from gazestream.errors import GazestreamError
-from gazestream.recordings import units
-from gazestream.recordings.header import about
-from gazestream.recordings.layout import choose_layout
-from gazestream.recordings.options import ReadOptions
+from gazestream.recordings.formats.header import about
 from gazestream.recordings.recording import Recording
-from gazestream.recordings.streams import StreamInfo
+from gazestream.recordings.trackers import units
+from gazestream.recordings.trackers.layout import choose_layout
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.streams import StreamInfo
 
 log = logging.getLogger(__name__)
 

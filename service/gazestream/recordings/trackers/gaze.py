@@ -6,8 +6,8 @@ import numpy as np
 
 from gazestream.core.samples import MIN_CONFIDENCE, Array
 from gazestream.errors import GazestreamError
-from gazestream.recordings.names import Eye
-from gazestream.recordings.profiles import Profile
+from gazestream.recordings.trackers.names import Eye
+from gazestream.recordings.trackers.profiles import Profile
 
 Size = tuple[float, float]
 

@@ -10,7 +10,7 @@ from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.zones import Command, Zone
 from gazestream.errors import GazestreamError
-from gazestream.recordings.simulated_gaze import Look, middle, route, track, tracker_noise
+from gazestream.recordings.simulate.gaze import Look, middle, route, track, tracker_noise
 
 CENTRE = np.array([0.5, 0.5])
 LEAD_IN = 0.5

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
-from gazestream.recordings.header import HEAD_BYTES, Header, split
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import Profile, built_in
+from gazestream.recordings.formats.header import HEAD_BYTES, Header, split
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import Profile, built_in
 
 
 def refine(profile: Profile, path: Path, header: Header, options: ReadOptions) -> Profile:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from gazestream.core.samples import Array, Fov, Samples
-from gazestream.recordings.simulated_gaze import track
+from gazestream.recordings.simulate.gaze import track
 
 STATISTICS = Path(__file__).with_suffix(".json")
 FOV = Fov(47.7, 28.0)

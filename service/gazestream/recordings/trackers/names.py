@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gazestream.errors import GazestreamError
-from gazestream.recordings.options import ReadOptions
-from gazestream.recordings.profiles import PLAIN, Profile, built_in, listed, parse_columns
+from gazestream.recordings.trackers.options import ReadOptions
+from gazestream.recordings.trackers.profiles import PLAIN, Profile, built_in, listed, parse_columns
 
 _UNITS = {
     **dict.fromkeys(["s", "sec", "seconds"], "s"),

@@ -7,9 +7,9 @@ import numpy as np
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
-from gazestream.recordings.gaze import Size, to_fractions
-from gazestream.recordings.names import Names
-from gazestream.recordings.profiles import Profile, built_in
+from gazestream.recordings.trackers.gaze import Size, to_fractions
+from gazestream.recordings.trackers.names import Names
+from gazestream.recordings.trackers.profiles import Profile, built_in
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _WORDS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gazestream.core.samples import Fov, Setup
-from gazestream.recordings.profiles import Profile
+from gazestream.recordings.trackers.profiles import Profile
 
 
 @dataclass(frozen=True)

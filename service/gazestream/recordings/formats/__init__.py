@@ -1,0 +1,1 @@
+"""From a file's bytes to columns: delimited text, EyeLink and XDF."""

@@ -1,0 +1,1 @@
+"""Simulated viewers, drivers and faults."""
