@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.harness import data_folder, show
-from gazestream.analysis.plots import COLOURS, panels, plain_log, styled, to_svg
+from gazestream.analysis.reports.plots import COLOURS, panels, plain_log, styled, to_svg
 
 SPEED = ["engine", "service", "commands", "lsl", "web", "reading", "fixations"]
 SPEED += ["similarity", "compare", "cluster"]

@@ -13,9 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from gazestream import find_fixations
-from gazestream.analysis.classifiers import Classifier
 from gazestream.analysis.evaluation import evaluate_method
-from gazestream.analysis.methods import Method
+from gazestream.analysis.similarity.classifiers import Classifier
+from gazestream.analysis.similarity.methods import Method
 from gazestream.model.metrics import accuracy
 from gazestream.model.windows import cold_windows
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Figure, cpu_seconds, main
+from gazestream.analysis.compare.ngrams import scanpath_ngrams
+from gazestream.analysis.compare.permutation import distances
+from gazestream.analysis.compare.shuffles import Design
 from gazestream.analysis.groups import compare
-from gazestream.analysis.ngrams import scanpath_ngrams
-from gazestream.analysis.permutation import distances
-from gazestream.analysis.scanpaths import collapse, to_scanpaths
-from gazestream.analysis.shuffles import Design
+from gazestream.analysis.scanpaths.spelling import collapse, to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.model.windows import cold_windows
 from gazestream.recordings import Recording, read_dataset

@@ -17,13 +17,13 @@ from rapidfuzz.process import cdist
 from scipy import sparse
 
 from benchmarks.harness import Figure, cpu_seconds, data_folder, main
-from gazestream.analysis.classifiers import Classifier
 from gazestream.analysis.evaluation import evaluate_classifiers
-from gazestream.analysis.methods import SCANPATH_SLOTS, Method
-from gazestream.analysis.page import Page
-from gazestream.analysis.plots import panels, plain_log, styled
-from gazestream.analysis.scanpaths import Scanpaths, to_scanpaths
-from gazestream.analysis.signatures import fill_similarities
+from gazestream.analysis.reports.page import Page
+from gazestream.analysis.reports.plots import panels, plain_log, styled
+from gazestream.analysis.scanpaths.spelling import Scanpaths, to_scanpaths
+from gazestream.analysis.similarity.classifiers import Classifier
+from gazestream.analysis.similarity.methods import SCANPATH_SLOTS, Method
+from gazestream.analysis.similarity.signatures import fill_similarities
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes, word_table
 from gazestream.core.classify.signature import LEVELS

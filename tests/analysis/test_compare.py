@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from gazestream import Engine, GazestreamError, load_settings, read_dataset
 from gazestream.analysis.clusters import find_zones, save_zones
-from gazestream.analysis.emine import common_scanpath
+from gazestream.analysis.compare.emine import common_scanpath
+from gazestream.analysis.compare.odds import odds_ratios, possible_ngrams
+from gazestream.analysis.compare.permutation import holm
+from gazestream.analysis.compare.shuffles import Design
 from gazestream.analysis.groups import compare, compare_pairs
-from gazestream.analysis.odds import odds_ratios, possible_ngrams
-from gazestream.analysis.permutation import holm
-from gazestream.analysis.shuffles import Design
 from tests.analysis.letters import drawn, each_a_person, lettered, looks
 from tests.gaze import dataset
 

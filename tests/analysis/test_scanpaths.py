@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazestream import Fov, GazestreamError, Recording, Samples
-from gazestream.analysis.areas import area_names, find_areas
-from gazestream.analysis.scanpaths import to_scanpaths
+from gazestream.analysis.scanpaths.areas import area_names, find_areas
+from gazestream.analysis.scanpaths.spelling import to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Words, first_codes, symbols_of
 from gazestream.core.signal.zones import Zone

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazestream import GazestreamError, Recording, Samples
-from gazestream.analysis import engine_words, minhash
-from gazestream.analysis.classifiers import Classifier
 from gazestream.analysis.evaluation import evaluate_method
-from gazestream.analysis.methods import Method
-from gazestream.analysis.signatures import EMPTY, signature
+from gazestream.analysis.scanpaths import engine_words
 from gazestream.analysis.similarities import in_windows, nearest, similarity
+from gazestream.analysis.similarity import minhash
+from gazestream.analysis.similarity.classifiers import Classifier
+from gazestream.analysis.similarity.methods import Method
+from gazestream.analysis.similarity.signatures import EMPTY, signature
 from gazestream.analysis.words import Words, first_codes
 from gazestream.core.classify.signature import LEVELS, PLACES
 from gazestream.model.windows import cold_windows

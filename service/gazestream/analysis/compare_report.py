@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gazestream.analysis import compare_plots as plots
-from gazestream.analysis import compare_text as text
-from gazestream.analysis.comparison import Comparison
-from gazestream.analysis.page import Page
+from gazestream.analysis.compare.comparison import Comparison
+from gazestream.analysis.reports import compare_plots as plots
+from gazestream.analysis.reports import compare_text as text
+from gazestream.analysis.reports.page import Page
 
 
 def compare_report(results: Comparison | Sequence[Comparison], origin: str = "") -> Page:

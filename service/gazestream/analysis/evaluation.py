@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazestream.analysis.classifiers import Classifier
-from gazestream.analysis.methods import Method
+from gazestream.analysis.similarity.classifiers import Classifier
+from gazestream.analysis.similarity.methods import Method
 from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.evaluation import Evaluation, check_unseen, outer_split
 from gazestream.model.protocols import Trials

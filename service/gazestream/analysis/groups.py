@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.analysis import engine_words, permutation
-from gazestream.analysis.comparison import (
+from gazestream.analysis.compare import permutation
+from gazestream.analysis.compare.comparison import (
     ALPHA,
     CompareSettings,
     Comparison,
@@ -17,13 +17,14 @@ from gazestream.analysis.comparison import (
     LengthTest,
     OddsRatio,
 )
-from gazestream.analysis.emine import common_scanpath
-from gazestream.analysis.ngrams import Ngrams, engine_ngrams, scanpath_ngrams
-from gazestream.analysis.odds import odds_ratios, possible_ngrams
-from gazestream.analysis.scanpaths import collapse, to_scanpaths
-from gazestream.analysis.shuffles import Design
+from gazestream.analysis.compare.emine import common_scanpath
+from gazestream.analysis.compare.ngrams import Ngrams, engine_ngrams, scanpath_ngrams
+from gazestream.analysis.compare.odds import odds_ratios, possible_ngrams
+from gazestream.analysis.compare.shuffles import Design
+from gazestream.analysis.compare.word_tests import word_p_values
+from gazestream.analysis.scanpaths import engine_words
+from gazestream.analysis.scanpaths.spelling import collapse, to_scanpaths
 from gazestream.analysis.symbols import Symbols
-from gazestream.analysis.word_tests import word_p_values
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording

@@ -6,10 +6,17 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.decomposition import KernelPCA
 
-from gazestream.analysis.classifiers import Classifier
-from gazestream.analysis.page import Page
-from gazestream.analysis.plots import COLOURS, MOST_TICKS, confusion_matrix, panels, short, styled
+from gazestream.analysis.reports.page import Page
+from gazestream.analysis.reports.plots import (
+    COLOURS,
+    MOST_TICKS,
+    confusion_matrix,
+    panels,
+    short,
+    styled,
+)
 from gazestream.analysis.similarities import Similarities
+from gazestream.analysis.similarity.classifiers import Classifier
 from gazestream.core.events import MAX_CLASSES
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError

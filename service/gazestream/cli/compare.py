@@ -14,7 +14,7 @@ from gazestream.cli.scanpath_options import given
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
-    from gazestream.analysis.comparison import Comparison
+    from gazestream.analysis.compare.comparison import Comparison
     from gazestream.analysis.symbols import Symbols
 
 
@@ -60,7 +60,7 @@ def compare(
     symbols: "Callable[..., Symbols]",
 ) -> None:
     """Test whether two groups look differently, and where. Gaze without zones gets a 3x3 grid."""
-    from gazestream.analysis.comparison import CompareSettings
+    from gazestream.analysis.compare.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
     from gazestream.recordings import read_dataset
     from gazestream.recordings.formats.header import about
@@ -102,7 +102,7 @@ def _show(results: "list[Comparison]") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from gazestream.analysis import compare_text as text
+    from gazestream.analysis.reports import compare_text as text
 
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 160

@@ -91,7 +91,7 @@ def evaluate(
     else:
         _show(summary)
     if report:
-        from gazestream.analysis.evaluation_report import write_report
+        from gazestream.analysis.reports.evaluation_report import write_report
 
         write_report(found, HELD_OUT[found.held_out], report)
 

@@ -12,9 +12,9 @@ from gazestream.cli.output import writable
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
-    from gazestream.analysis.classifiers import Classifier
-    from gazestream.analysis.methods import Method
-    from gazestream.analysis.page import Page
+    from gazestream.analysis.reports.page import Page
+    from gazestream.analysis.similarity.classifiers import Classifier
+    from gazestream.analysis.similarity.methods import Method
     from gazestream.analysis.symbols import Symbols
     from gazestream.core.signal.zones import Zone
 
@@ -142,7 +142,7 @@ def method_options(
     gaps: Annotated[int | None, _words("--gaps", "N", "Inside a word. Default: 1.")] = None,
     reverse: Annotated[bool, _words("--reverse", None, "Also read backwards.")] = False,
 ) -> "Method":
-    from gazestream.analysis.methods import Method
+    from gazestream.analysis.similarity.methods import Method
     from gazestream.analysis.words import Words
 
     spelling = given(lengths=parse_lengths(lengths), gaps=gaps, reverse=reverse)
@@ -166,7 +166,7 @@ def classifier_options(
     ] = None,
     neighbours: Annotated[int | None, _method("--neighbours", "K", "Of kNN. Default: 4.")] = None,
 ) -> "Classifier":
-    from gazestream.analysis.classifiers import Classifier
+    from gazestream.analysis.similarity.classifiers import Classifier
 
     return Classifier(**given(name=classifier and classifier.lower(), k=neighbours))
 

@@ -15,9 +15,9 @@ from gazestream.cli.output import progress_bar
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
-    from gazestream.analysis.classifiers import Classifier
-    from gazestream.analysis.methods import Method
     from gazestream.analysis.similarities import Neighbour
+    from gazestream.analysis.similarity.classifiers import Classifier
+    from gazestream.analysis.similarity.methods import Method
     from gazestream.recordings import ReadOptions, Recording
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from gazestream.analysis.engine_words import EngineWords
-from gazestream.analysis.scanpaths import Scanpaths
-from gazestream.analysis.shuffles import pool
+from gazestream.analysis.compare.shuffles import pool
+from gazestream.analysis.scanpaths.engine_words import EngineWords
+from gazestream.analysis.scanpaths.spelling import Scanpaths
 from gazestream.analysis.words import Words, first_codes, symbols_of, word_table
 from gazestream.core.classify.explain import describe
 from gazestream.core.jit import Array

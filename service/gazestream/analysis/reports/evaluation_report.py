@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from gazestream.analysis.page import Page
-from gazestream.analysis.plots import MOST_TICKS, confusion_matrix, panels, short, styled
+from gazestream.analysis.reports.page import Page
+from gazestream.analysis.reports.plots import MOST_TICKS, confusion_matrix, panels, short, styled
 from gazestream.model import metrics
 from gazestream.model.evaluation import Evaluation
 from gazestream.model.protocols import Trials

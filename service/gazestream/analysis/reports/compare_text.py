@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazestream.analysis.comparison import ALPHA, Comparison, Group
+from gazestream.analysis.compare.comparison import ALPHA, Comparison, Group
 
 
 class Table(NamedTuple):

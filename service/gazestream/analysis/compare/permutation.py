@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from gazestream.analysis.shuffles import BLOCK, Design, pool
+from gazestream.analysis.compare.shuffles import BLOCK, Design, pool
 from gazestream.core.jit import Array, kernel
 
 TIE = 1e-9

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from gazestream.analysis.permutation import TIE, p_values
-from gazestream.analysis.shuffles import BLOCK, Design, pool
+from gazestream.analysis.compare.permutation import TIE, p_values
+from gazestream.analysis.compare.shuffles import BLOCK, Design, pool
 from gazestream.core.jit import Array, kernel, record
 
 _FIELDS = ("roots", "root_scale", "count", "share", "surplus_scale", "z", "reached")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from gazestream.analysis.shuffles import pool
+from gazestream.analysis.compare.shuffles import pool
 from gazestream.core.jit import Array
 
 Smoothing = Literal["auto", "possible", "own"]

@@ -9,11 +9,19 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.ndimage import gaussian_filter
 
-from gazestream.analysis.areas import outline
-from gazestream.analysis.compare_text import show_p
-from gazestream.analysis.comparison import ALPHA, Comparison
-from gazestream.analysis.plots import COLOURS, WIDTH, heat_map, panels, plain_log, short, styled
-from gazestream.analysis.scanpaths import collapse
+from gazestream.analysis.compare.comparison import ALPHA, Comparison
+from gazestream.analysis.reports.compare_text import show_p
+from gazestream.analysis.reports.plots import (
+    COLOURS,
+    WIDTH,
+    heat_map,
+    panels,
+    plain_log,
+    short,
+    styled,
+)
+from gazestream.analysis.scanpaths.areas import outline
+from gazestream.analysis.scanpaths.spelling import collapse
 from gazestream.core.jit import Array
 
 MOST_AREAS = 64

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazestream.analysis.areas import area_names, find_areas
+from gazestream.analysis.scanpaths.areas import area_names, find_areas
 from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples

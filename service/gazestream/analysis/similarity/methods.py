@@ -6,9 +6,10 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gazestream.analysis import baselines, engine_words, minhash, signatures
 from gazestream.analysis.checked import Checked
-from gazestream.analysis.scanpaths import Scanpaths, to_scanpaths
+from gazestream.analysis.scanpaths import engine_words
+from gazestream.analysis.scanpaths.spelling import Scanpaths, to_scanpaths
+from gazestream.analysis.similarity import baselines, minhash, signatures
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes
 from gazestream.core.classify.signature import SLOTS

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from gazestream.analysis.checked import Checked
-from gazestream.analysis.odds import Smoothing
-from gazestream.analysis.scanpaths import Scanpaths
+from gazestream.analysis.compare.odds import Smoothing
+from gazestream.analysis.scanpaths.spelling import Scanpaths
 from gazestream.analysis.words import Lengths
 from gazestream.core.jit import Array
 from gazestream.core.signal.zones import Zone

@@ -1,0 +1,1 @@
+"""The statistics of Reani et al. (2018)."""

@@ -1,0 +1,1 @@
+"""Recordings as areas, symbols and words, which both papers' methods start from."""

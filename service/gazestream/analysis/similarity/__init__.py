@@ -1,0 +1,1 @@
+"""The methods of Geisler et al. (2020), and those that they compare with."""
