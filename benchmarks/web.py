@@ -18,7 +18,7 @@ import psutil
 
 from benchmarks.harness import Figure, cpu, cpu_seconds, show
 from gazestream import Engine, Samples, load_model
-from gazestream.live.connection import Connection
+from gazestream.live.mqtt.connection import Connection
 from gazestream.live.web.board import Board
 from gazestream.settings import load_settings
 from tests.gaze import STYLES, simulated

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from gazestream import load_settings
-from gazestream.live import latest, vss
-from gazestream.live.held_names import held
-from gazestream.live.payloads import write_frame
+from gazestream.live.mqtt.payloads import write_frame
+from gazestream.live.outputs import latest, vss
 from gazestream.live.service import running
+from gazestream.live.tools.held_names import held
 from gazestream.live.viewer import SILENT
 from tests.core.scripted import joined, named
 from tests.parts import Process, connected, free_port, until

@@ -12,9 +12,9 @@ import pytest
 from rich.console import Console
 
 from gazestream import load_settings
-from gazestream.live import demo
-from gazestream.live.demo_view import Board
 from gazestream.live.hub import Hub
+from gazestream.live.tools import demo
+from gazestream.live.tools.demo_view import Board
 from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from tests.core.scripted import joined
 from tests.gaze import simulated, write

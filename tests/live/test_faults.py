@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.load import packet, publisher, send
 from gazestream import Samples
-from gazestream.live import backlog, connection
+from gazestream.live.mqtt import backlog, connection
 from gazestream.live.service import running
 from gazestream.settings import load_settings
 from tests.gaze import simulated, write

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from gazestream import load_settings, shipped
-from gazestream.live import home_assistant
+from gazestream.live.outputs import home_assistant
 from gazestream.live.service import running
 from tests.core.scripted import config, positions
 from tests.parts import Process, binary, connected, until

@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from gazestream import Engine, Samples
-from gazestream.live import backlog, mqtt
 from gazestream.live import hub as hub_module
 from gazestream.live.hub import IDLE, STALE, TICK, Hub
+from gazestream.live.mqtt import backlog
+from gazestream.live.mqtt import topics as mqtt
 from gazestream.settings import Settings
 from tests.gaze import simulated
 from tests.parts import binary

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from benchmarks.load import packet
 from gazestream import GazestreamError
 from gazestream.core.messages import to_json
-from gazestream.live import packets
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt import take_gaze
-from gazestream.live.payloads import MAX_BYTES, MAX_SAMPLES, read_binary, read_json
+from gazestream.live.mqtt import packets
+from gazestream.live.mqtt.payloads import MAX_BYTES, MAX_SAMPLES, read_binary, read_json
+from gazestream.live.mqtt.topics import take_gaze
 from gazestream.settings import load_settings
 from tests.gaze import simulated
 from tests.parts import binary

@@ -10,7 +10,7 @@ import pytest
 from gazestream import Samples
 from gazestream.core.samples import Fov
 from gazestream.errors import GazestreamError
-from gazestream.live.recorder import Recorder
+from gazestream.live.outputs.recorder import Recorder
 from gazestream.recordings import read_dataset
 from gazestream.recordings.writer import DatasetWriter
 from tests.gaze import simulated

@@ -13,9 +13,9 @@ import pytest
 import trustme
 
 from gazestream import GazestreamError, shipped
-from gazestream.live.broker import embedded_broker
-from gazestream.live.connection import Connection
-from gazestream.live.refusals import Refused
+from gazestream.live.broker.embedded import embedded_broker
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.refusals import Refused
 from gazestream.live.service import running
 from gazestream.settings import load_settings
 from tests.gaze import simulated, write

@@ -9,8 +9,8 @@ import aiohttp
 from playwright.async_api import async_playwright
 
 from gazestream.live.hub import Hub
-from gazestream.live.replay import paced
 from gazestream.live.service import running
+from gazestream.live.tools.replay import paced
 from gazestream.settings import load_settings
 from tests.gaze import simulated
 from tests.parts import Client, binary, connected

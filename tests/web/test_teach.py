@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from gazestream import load_model
-from gazestream.live.teach_models import Notes
+from gazestream.live.teach.models import Notes
 from gazestream.model.file import save_model
 from gazestream.recordings import read_dataset
 from tests.gaze import dataset, simulated, write_dataset
@@ -145,6 +145,6 @@ async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
 
 def test_training_ends_with_its_parent(folder):
     write_dataset(dataset(people=1), folder)
-    command = [sys.executable, "-m", "gazestream.live.teach_process", folder, "taught-1.model"]
+    command = [sys.executable, "-m", "gazestream.live.teach.process", folder, "taught-1.model"]
     done = subprocess.run(command, input=b"", capture_output=True)
     assert (done.returncode, done.stderr, list(folder.glob("*.model"))) == (0, b"", [])

@@ -28,9 +28,9 @@ def demo(
     columns: o.ColumnsOption = None,
 ) -> None:
     """See it work: a broker, the service and a few viewers, all on this machine."""
-    from gazestream.live import demo as show
     from gazestream.live import loop, service
     from gazestream.live.logs import start_logs
+    from gazestream.live.tools import demo as show
     from gazestream.settings import load_settings
 
     if duration is not None and not 0 < duration <= 1e9:

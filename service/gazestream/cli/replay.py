@@ -22,8 +22,8 @@ def replay(
 ) -> None:
     """Publish recordings as live streams, all at once, each under its own name."""
     from gazestream.live import loop
-    from gazestream.live import replay as player
-    from gazestream.live.connection import Connection
+    from gazestream.live.mqtt.connection import Connection
+    from gazestream.live.tools import replay as player
     from gazestream.settings import load_settings
 
     if not speed > 0:
@@ -34,7 +34,7 @@ def replay(
     found = list(o.read_all(recordings, o.options_of(settings, screen, columns)))
     with progress_bar("Replaying") as progress:
         if lsl:
-            from gazestream.live.lsl.replay import replay as replay_on_lsl
+            from gazestream.live.tools.lsl_replay import replay as replay_on_lsl
 
             loop.run(replay_on_lsl(found, speed, progress))
         else:

@@ -26,7 +26,7 @@ def all_schemas() -> dict[str, dict[str, Any]]:
     from pydantic import TypeAdapter
 
     from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
-    from gazestream.live.payloads import Frame, Info, Sample
+    from gazestream.live.mqtt.payloads import Frame, Info, Sample
 
     needs = [{"required": ["x", "y"]}, {"required": ["zone"]}]
     found = {

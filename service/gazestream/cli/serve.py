@@ -58,7 +58,7 @@ def config(config: o.ConfigOption = None) -> None:
     """Check the config and the environment, and print the settings in effect, less secrets."""
     import tomli_w
 
-    from gazestream.live.tls import tls_context
+    from gazestream.live.mqtt.tls import tls_context
     from gazestream.settings import load_settings, secret
 
     settings = load_settings(config)

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from gazestream.core.stream import Engine
-from gazestream.live.broker import embedded_broker
-from gazestream.live.connection import Connection
-from gazestream.live.home_assistant import HomeAssistant
+from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt import publish_messages, receive_gaze
-from gazestream.live.teach_models import Models
-from gazestream.live.vss import publish_vss, receive_speed
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.topics import publish_messages, receive_gaze
+from gazestream.live.outputs.home_assistant import HomeAssistant
+from gazestream.live.outputs.vss import publish_vss, receive_speed
+from gazestream.live.teach.models import Models
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,8 @@ import nats.errors
 from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
-from gazestream.live.refusals import Refused, tls_refusal
-from gazestream.live.tls import tls_context
+from gazestream.live.mqtt.refusals import Refused, tls_refusal
+from gazestream.live.mqtt.tls import tls_context
 from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from gazestream.core.messages import Attention, Dwell, Event, Message, to_json
 from gazestream.core.stream import Engine
 from gazestream.live.cluster.lease import Lease
 from gazestream.live.hub import IDLE, STALE, Hub
-from gazestream.live.mqtt import take_gaze
+from gazestream.live.mqtt.topics import take_gaze
 from gazestream.live.viewer import SILENT, Viewer
 from gazestream.settings import Settings
 

@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.bus import Bus, Missing, Unavailable
 from gazestream.live.cluster.subjects import subject_of
-from gazestream.live.connection import Connection
-from gazestream.live.refusals import Refused
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.refusals import Refused
 from gazestream.settings import Broker, HostPort, Settings
 
 log = logging.getLogger(__name__)

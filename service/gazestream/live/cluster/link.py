@@ -10,7 +10,7 @@ import aiomqtt
 
 from gazestream.live.cluster.bus import Bus
 from gazestream.live.cluster.subjects import subject_of
-from gazestream.live.connection import PROBE_EVERY, Connection
+from gazestream.live.mqtt.connection import PROBE_EVERY, Connection
 from gazestream.settings import Settings
 
 

@@ -18,7 +18,7 @@ from gazestream.live.cluster.link import Link
 from gazestream.live.cluster.roster import Roster
 from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.cluster.worker import Worker
-from gazestream.live.mqtt import publish_messages
+from gazestream.live.mqtt.topics import publish_messages
 from gazestream.live.service import integrations
 from gazestream.settings import Settings
 

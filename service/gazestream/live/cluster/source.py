@@ -17,7 +17,7 @@ from gazestream.live.cluster.bus import Bus
 from gazestream.live.cluster.layout import Layout
 from gazestream.live.cluster.roster import Roster
 from gazestream.live.cluster.subjects import subject_of
-from gazestream.live.payloads import read_binary, read_json
+from gazestream.live.mqtt.payloads import read_binary, read_json
 from gazestream.live.web.source import Load, Show
 
 _EXPLAINED = TypeAdapter(ExplainedPrediction)

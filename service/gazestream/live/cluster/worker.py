@@ -14,7 +14,7 @@ from gazestream.live.cluster.hub import WorkerHub
 from gazestream.live.cluster.layout import ACKNOWLEDGED, Layout, read_layout
 from gazestream.live.cluster.partition import Partition
 from gazestream.live.cluster.roster import REPORT_EVERY, Report, Roster
-from gazestream.live.refusals import Refused
+from gazestream.live.mqtt.refusals import Refused
 
 log = logging.getLogger(__name__)
 

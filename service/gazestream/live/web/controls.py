@@ -9,9 +9,9 @@ from pydantic import Field, ValidationError
 from gazestream.core.signal.zones import MAX_ZONES, Table, Zone
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
-from gazestream.live.teach_models import Models
-from gazestream.live.teach_recordings import Recordings
-from gazestream.live.teach_training import Training
+from gazestream.live.teach.models import Models
+from gazestream.live.teach.recordings import Recordings
+from gazestream.live.teach.training import Training
 from gazestream.live.web.zones import with_zones
 
 

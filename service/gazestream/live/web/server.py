@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
-from gazestream.live.teach_models import Models
+from gazestream.live.teach.models import Models
 from gazestream.live.web import files
 from gazestream.live.web.api import api_routes, model_of, zones_of
 from gazestream.live.web.board import Board

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 
-from gazestream.live.broker_limits import BoundedBroker
+from gazestream.live.broker.limits import BoundedBroker
 from gazestream.live.loop import run
 
 

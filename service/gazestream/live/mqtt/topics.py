@@ -7,10 +7,10 @@ from typing import Any
 from gazestream.core.messages import Attention, Event, Message, to_json
 from gazestream.core.samples import Fov, Samples
 from gazestream.errors import GazestreamError
-from gazestream.live.backlog import SLICE, Backlog
-from gazestream.live.connection import Connection
 from gazestream.live.hub import STALE, Hub
-from gazestream.live.payloads import read_binary, read_info, read_json
+from gazestream.live.mqtt.backlog import SLICE, Backlog
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.payloads import read_binary, read_info, read_json
 from gazestream.live.viewer import Viewer
 
 MAX_COMMAND_LAG = 1.5

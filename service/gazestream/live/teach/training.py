@@ -9,7 +9,7 @@ from subprocess import PIPE, Popen
 from typing import Any
 
 from gazestream.errors import GazestreamError
-from gazestream.live.teach_models import Models
+from gazestream.live.teach.models import Models
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class Training:
     async def _in_process(self, name: str) -> dict[str, Any]:
         """Not an asyncio subprocess, as the selector loop on Windows has none."""
         folder = self._models.folder
-        command = [sys.executable, "-P", "-m", "gazestream.live.teach_process", str(folder), name]
+        command = [sys.executable, "-P", "-m", "gazestream.live.teach.process", str(folder), name]
         with Popen(command, stdin=PIPE, stdout=PIPE) as process:
             assert process.stdout
             try:

@@ -12,7 +12,7 @@ import pylsl
 
 from gazestream.core.samples import Samples
 from gazestream.live.lsl.outlets import open_outlet
-from gazestream.live.replay import paced, stream_names
+from gazestream.live.tools.replay import paced, stream_names
 from gazestream.recordings import Recording
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE
 

@@ -11,11 +11,11 @@ from time import perf_counter
 from typing import Any
 
 from gazestream.core.messages import Event, Message
-from gazestream.live.connection import Connection
 from gazestream.live.hub import TICK, Hub
-from gazestream.live.latest import Latest, State
 from gazestream.live.limits import Allowance
-from gazestream.live.mqtt import MAX_COMMAND_LAG
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.topics import MAX_COMMAND_LAG
+from gazestream.live.outputs.latest import Latest, State
 
 log = logging.getLogger(__name__)
 

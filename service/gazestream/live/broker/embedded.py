@@ -46,7 +46,7 @@ class _Child:
 
     async def start(self) -> None:
         self.stop()
-        command = [sys.executable, "-P", "-m", "gazestream.live.broker_process"]
+        command = [sys.executable, "-P", "-m", "gazestream.live.broker.process"]
         # Ctrl-C is for the service, which must still say goodbye through this broker.
         process = self._process = Popen(
             command, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True

@@ -8,10 +8,10 @@ from itertools import chain
 
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
-from gazestream.live.connection import Connection
-from gazestream.live.demo_view import shown
-from gazestream.live.replay import paced, publish_stream, replay, stream_names
+from gazestream.live.mqtt.connection import Connection
 from gazestream.live.service import running
+from gazestream.live.tools.demo_view import shown
+from gazestream.live.tools.replay import paced, publish_stream, replay, stream_names
 from gazestream.recordings import Recording
 from gazestream.recordings.simulate.commands import simulate_home
 from gazestream.recordings.simulate.driver import simulate_driver

@@ -13,10 +13,10 @@ from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationErro
 from gazestream.core.messages import Attention
 from gazestream.core.rules.attention_settings import AttentionSettings
 from gazestream.core.samples import Samples
-from gazestream.live.connection import Connection
 from gazestream.live.hub import TICK, Hub
-from gazestream.live.latest import Latest, State
 from gazestream.live.limits import Allowance
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.outputs.latest import Latest, State
 from gazestream.live.viewer import Viewer
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import numpy as np
 
 from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLE
-from gazestream.live.connection import Connection
-from gazestream.live.held_names import copies, held
-from gazestream.live.payloads import write_frame
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.payloads import write_frame
+from gazestream.live.tools.held_names import copies, held
 from gazestream.recordings import Recording
 
 FRAME = 0.02

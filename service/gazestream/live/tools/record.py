@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine
-from gazestream.live.connection import Connection
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt import receive_gaze
-from gazestream.live.recorder import Recorder
+from gazestream.live.mqtt.connection import Connection
+from gazestream.live.mqtt.topics import receive_gaze
+from gazestream.live.outputs.recorder import Recorder
 from gazestream.live.viewer import Viewer
 from gazestream.recordings import manifest
 from gazestream.settings import Settings

@@ -15,9 +15,9 @@ import aiomqtt
 from paho.mqtt import client as paho
 
 from gazestream.errors import GazestreamError
-from gazestream.live.client import Client
-from gazestream.live.refusals import Refused, explained
-from gazestream.live.tls import tls_context
+from gazestream.live.mqtt.client import Client
+from gazestream.live.mqtt.refusals import Refused, explained
+from gazestream.live.mqtt.tls import tls_context
 from gazestream.settings import Broker, Settings
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from typing import Any
 
 import aiomqtt
 
-from gazestream.live.packets import Deliver, Packets
-from gazestream.live.refusals import HUNG_UP
+from gazestream.live.mqtt.packets import Deliver, Packets
+from gazestream.live.mqtt.refusals import HUNG_UP
 
 
 class Client(aiomqtt.Client):

@@ -14,7 +14,7 @@ from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLD
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
-from gazestream.live.recorder import FLUSH_EVERY, Recorder
+from gazestream.live.outputs.recorder import FLUSH_EVERY, Recorder
 from gazestream.live.viewer import Viewer
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import manifest, read_recordings

@@ -1,0 +1,1 @@
+"""The broker that `serve` starts when it is given none."""

@@ -1,0 +1,1 @@
+"""Gaze in and messages out over MQTT."""

@@ -1,0 +1,1 @@
+"""Programs around the service: replay, record and the demo."""
