@@ -16,8 +16,8 @@ from benchmarks.harness import Figure, cpu, cpu_seconds, main
 from benchmarks.load import FOV, RATE, Listener, all_arrived, fast_gaze, packet, running, send
 from gazestream import Samples, load_settings
 from gazestream.core import checkpoint
-from tests.cluster.parts import Cluster, Fleet, Servers, held, shared
-from tests.parts import Process, binary, gazestream
+from support.cluster import Cluster, Fleet, Servers, held, shared
+from support.parts import Process, binary, gazestream
 
 SECONDS = 20
 PARTITIONS = 32

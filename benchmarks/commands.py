@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.harness import Figure, cpu_seconds, main
 from benchmarks.load import fast_gaze
 from gazestream import Engine, Samples, load_model, read_recordings
-from tests.gaze import write
-from tests.parts import COMMAND, free_port
+from support.gaze import write
+from support.parts import COMMAND, free_port
 
 
 def seconds(*arguments, repeats=3, until=None, env=None):

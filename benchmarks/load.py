@@ -16,7 +16,7 @@ import psutil
 from paho.mqtt import client as paho
 
 from gazestream import Samples, read_recordings
-from tests.parts import COMMAND, Mosquitto, binary
+from support.parts import COMMAND, Mosquitto, binary
 
 RATE = 500
 FOV = "31.7x25.2"

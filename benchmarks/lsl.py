@@ -20,9 +20,9 @@ import psutil
 from benchmarks.harness import Figure, cpu, show
 from gazestream.live.hub import Hub
 from gazestream.settings import Settings
-from tests.gaze import simulated
-from tests.lsl import new_session, outlet, pylsl
-from tests.parts import Process, free_port, until
+from support.gaze import simulated
+from support.lsl import new_session, outlet, pylsl
+from support.parts import Process, free_port, until
 
 RATE, SECONDS = 1000, 8
 CASES = [(1, 1), (50, 1), (50, 4)]

@@ -20,8 +20,8 @@ from rich.table import Table
 
 from benchmarks.harness import cpu
 from benchmarks.load import Listener, packet, payload, publisher, send
-from tests.gaze import simulated
-from tests.parts import Mosquitto, Process, binary, free_port
+from support.gaze import simulated
+from support.parts import Mosquitto, Process, binary, free_port
 
 SECONDS = 10
 GAZE = simulated(140, rate=500)

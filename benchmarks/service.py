@@ -19,7 +19,7 @@ from benchmarks.load import (
     send,
 )
 from gazestream import Engine, load_model
-from tests.parts import binary
+from support.parts import binary
 
 SECONDS = 6
 STREAMS = 100

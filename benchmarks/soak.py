@@ -17,8 +17,8 @@ import numpy as np
 import psutil
 
 from benchmarks.load import packet, publisher
-from tests.gaze import simulated
-from tests.parts import Mosquitto, Process, binary, free_port, listening
+from support.gaze import simulated
+from support.parts import Mosquitto, Process, binary, free_port, listening
 
 STREAMS, RATE, FRAME = 200, 30, 6
 LIFE = 100

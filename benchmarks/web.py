@@ -21,9 +21,9 @@ from gazestream import Engine, Samples, load_model
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.web.board import Board
 from gazestream.settings import load_settings
-from tests.gaze import STYLES, simulated
-from tests.parts import Mosquitto, Process, binary, until
-from tests.web.parts import browser_page
+from support.gaze import STYLES, simulated
+from support.parts import Mosquitto, Process, binary, until
+from support.web import browser_page
 
 STREAMS, RATE, FRAME = 100, 60, 6
 SECONDS = 15

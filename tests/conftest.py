@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from gazestream import Engine, load_model
-from tests.parts import MOSQUITTO, Mosquitto
+from support.parts import MOSQUITTO, Mosquitto
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from gazestream import GazestreamError, shipped
 from gazestream.cli import main
 from gazestream.settings import Settings, load_settings
-from tests.gaze import simulated, write
-from tests.parts import COMMAND, gazestream
+from support.gaze import simulated, write
+from support.parts import COMMAND, gazestream
 
 SECRET = "hunter2-Ω"
 

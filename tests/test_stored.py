@@ -8,8 +8,8 @@ import pytest
 from gazestream import Engine, load_model, read_dataset
 from gazestream.core.checkpoint import restore
 from gazestream.core.rules.plan import Rules
+from support.gaze import simulated
 from tests.core.test_stream import of
-from tests.gaze import simulated
 
 STORED = Path(__file__).parent / "stored"
 

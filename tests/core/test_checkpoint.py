@@ -14,9 +14,9 @@ from gazestream import Engine, Fov, GazestreamError, load_model
 from gazestream.core.checkpoint import OtherEngine, restore, save
 from gazestream.core.rules.plan import Rules
 from gazestream.settings import load_settings
-from tests.core.scripted import config, positions
+from support.gaze import simulated
+from support.scripted import config, positions
 from tests.core.test_stream import glances, of, rough
-from tests.gaze import simulated
 
 LAMP = Rules(zones=[{"name": "lamp", "rect": [0, 0, 1, 1], "dwell": 1, "role": "task"}])
 HEAD = 38

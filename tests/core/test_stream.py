@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from gazestream import Engine, GazestreamError, Samples, find_fixations, load_model
 from gazestream.core.messages import to_json
-from tests.core.scripted import config, joined, named
-from tests.gaze import STYLES, simulated
+from support.gaze import STYLES, simulated
+from support.scripted import config, joined, named
 
 seeds = st.integers(0, 2**31 - 1)
 TIMES = ("t", "start", "end")

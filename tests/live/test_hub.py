@@ -13,8 +13,8 @@ from gazestream.live.hub import IDLE, STALE, TICK, Hub
 from gazestream.live.mqtt import backlog
 from gazestream.live.mqtt import topics as mqtt
 from gazestream.settings import Settings
-from tests.gaze import simulated
-from tests.parts import binary
+from support.gaze import simulated
+from support.parts import binary
 
 ONE = b'{"t": 0, "x": 0.5, "y": 0.5}'
 

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from gazestream.core.messages import to_json
-from tests.gaze import simulated, write
-from tests.parts import (
+from support.gaze import simulated, write
+from support.parts import (
     MOSQUITTO,
     Mosquitto,
     Process,

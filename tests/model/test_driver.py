@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import driving
 from gazestream import load_settings
-from tests.core.scripted import named, positions, without_loss
+from support.scripted import named, positions, without_loss
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from gazestream.core.classify.signature import SLOTS, TOKENS
 from gazestream.core.classify.tracks import MEASURES, TRACKS
 from gazestream.core.messages import to_json
 from gazestream.model.file import save_model
-from tests.gaze import simulated
+from support.gaze import simulated
 
 pytestmark = pytest.mark.filterwarnings("error")
 

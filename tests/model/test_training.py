@@ -16,9 +16,9 @@ from gazestream.model.evaluation import outer_split
 from gazestream.model.protocols import Trials, cold
 from gazestream.model.splits import GAP, best_split, split
 from gazestream.model.windows import cold_windows, cut, steady, switching
-from tests.core.scripted import named
-from tests.gaze import dataset, simulated, write_dataset
-from tests.parts import gazestream
+from support.gaze import dataset, simulated, write_dataset
+from support.parts import gazestream
+from support.scripted import named
 
 
 def test_fold_k_tests_the_people_whose_index_is_k_modulo_6():

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: real parts on loopback, simulated gaze and scoring."""

@@ -1,0 +1,150 @@
+"""Teach behind the page: what is stored, what is live, and what outlasts the service."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from gazestream import load_model
+from gazestream.live.teach.models import Notes
+from gazestream.model.file import save_model
+from gazestream.recordings import read_dataset
+from support.gaze import dataset, simulated, write_dataset
+from support.parts import until
+from support.web import NASTY
+
+
+def taught(folder, name="taught-1.model", **notes):
+    """As if Teach had trained the shipped head-mounted model."""
+    folder.mkdir(exist_ok=True)
+    save_model(load_model("head-mounted"), folder / name)
+    (folder / "teach.json").write_text(Notes(newest=name, **notes).model_dump_json())
+
+
+def is_taught(web):
+    return web.hub.engine.model.card.setup == "head-mounted"
+
+
+async def test_only_what_is_recorded_is_stored(serve, folder):
+    gaze, label = simulated(30), f"../{NASTY}"
+    async with serve() as web:
+        await web.send("a", gaze[:600])
+        await web.act("reload")
+        assert not folder.exists()
+        assert await web.act("record", stream="a", label=label, subject="P1", seconds=9) is None
+        assert "already" in await web.act("record", stream="a", label="x", subject="P1")
+        assert "under way" in await web.act("train")
+        await web.send("b", gaze)
+        await web.send("a", gaze[600:1200])
+        await web.send("a", gaze[1200:])
+        (entry,) = (await web.panel("teach", lambda teach: teach["recordings"]))["recordings"]
+        assert entry["seconds"] == pytest.approx(10, abs=0.1)
+        assert not web.hub.taps
+        (recording,) = read_dataset(folder)
+        assert (recording.label, recording.subject) == (label, "P1")
+        np.testing.assert_array_equal(recording.samples.x, gaze.x[600:1200])
+
+        assert "no finished recording" in await web.act("delete", name="manifest.csv")
+        assert await web.act("delete", name=entry["path"]) is None
+        assert [path.name for path in folder.glob("*.csv")] == ["manifest.csv"]
+
+
+async def test_a_recording_is_kept_when_its_stream_or_the_service_ends(serve, folder):
+    gaze = simulated(4)
+    async with serve() as web:
+        for name, label in (("a", "Read"), ("b", "read")):
+            await web.send(name, gaze[:10])
+            await web.act("record", stream=name, label=label, subject="P1")
+            await web.send(name, gaze[10:])
+        await web.mqtt.end("a")
+        teach = await web.panel("teach", lambda teach: teach["recordings"])
+        assert [lesson["stream"] for lesson in teach["lessons"]] == ["b"]
+        assert [entry["stream"] for entry in teach["recordings"]] == ["a"]
+    assert [(r.label, len(r.samples)) for r in read_dataset(folder)] == [("Read", 231)] * 2
+
+
+async def test_a_folder_that_cannot_be_made_is_named(serve, folder):
+    folder.write_text("")
+    async with serve() as web:
+        await web.send("a", simulated(1))
+        assert str(folder) in await web.act("record", stream="a", label="x", subject="P1")
+
+
+async def test_a_recording_that_cannot_be_written_stops_and_the_next_one_works(serve, folder):
+    gaze = simulated(3)
+    async with serve() as web:
+        await web.send("a", gaze[:10])
+        await web.act("record", stream="a", label="x", subject="P1")
+        await web.send("a", gaze[10:20])
+        await until(lambda: (folder / "manifest.csv").exists())
+        shutil.rmtree(folder, ignore_errors=True)
+        await web.send("a", gaze[20:30])
+        teach = await web.panel("teach", lambda teach: not teach["lessons"])
+        assert "recording has stopped" in teach["problems"]["recording"]
+        assert await web.act("record", stream="a", label="y", subject="P1") is None
+        await web.send("a", gaze[30:])
+        await web.act("stop", name="a")
+        assert [(r.label, len(r.samples)) for r in read_dataset(folder)] == [("y", 151)]
+
+
+async def test_changing_the_model_drops_no_sample(serve, folder, engine):
+    taught(folder)
+    gaze = simulated(30)
+    async with serve(fov=engine.model.card.fov) as web:
+        for start, action in ((0, "live"), (600, "back"), (1200, "back")):
+            await web.send("a", gaze[start : start + 600])
+            assert await web.act(action) is None
+            assert is_taught(web) == (action == "live")
+        await web.mqtt.end("a")
+        assert web.mqtt.messages("a", "health")[-1]["samples"] == 1800
+        undisturbed = engine.stream()
+        expected = undisturbed.push(gaze[:1800]) + undisturbed.finish()
+        ends = [fixation["end"] for fixation in web.mqtt.messages("a", "fixation")]
+        assert ends == [message.end for message in expected if message.type == "fixation"]
+        sizes = [len(p["probabilities"]) for p in web.mqtt.messages("a", "prediction")]
+        assert np.count_nonzero(np.diff(sizes)) == 2
+
+
+async def test_a_live_model_is_resumed_unless_another_is_named(serve, folder, caplog):
+    taught(folder, "taught-2.model")
+    taught(folder, live="taught-2.model", replaces="screen")
+    async with serve(model="screen") as web:
+        assert not is_taught(web)
+    async with serve("lab") as web:
+        assert is_taught(web)
+        await web.act("live")
+        assert (await web.panel("teach"))["previous"] == "taught-2.model"
+        await web.act("back")
+        assert (await web.panel("teach"))["live"] == "taught-2.model"
+    (folder / "taught-2.model").write_bytes(b"damaged")
+    async with serve() as web:
+        assert not is_taught(web)
+        assert "taught-2.model: is damaged" in (await web.panel("teach"))["problems"]["model"]
+
+
+async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
+    def trainers():
+        return [p for p in psutil.Process().children() if "teach_process" in str(p.cmdline())]
+
+    write_dataset(dataset(people=1, seconds=5), folder)
+    async with serve() as web:
+        await web.act("train")
+        assert "already" in await web.act("train")
+        assert "training" in await web.act("record", stream="a", label="x", subject="P1")
+        (trainer,) = await until(trainers)
+        await web.act("cancel")
+        assert not trainer.is_running()
+        await web.act("train")
+        teach = await web.panel("teach", lambda teach: not teach["training"])
+        assert "too short" in teach["problems"]["training"]
+        assert "train one first" in await web.act("live")
+
+
+def test_training_ends_with_its_parent(folder):
+    write_dataset(dataset(people=1), folder)
+    command = [sys.executable, "-m", "gazestream.live.teach.process", folder, "taught-1.model"]
+    done = subprocess.run(command, input=b"", capture_output=True)
+    assert (done.returncode, done.stderr, list(folder.glob("*.model"))) == (0, b"", [])
