@@ -8,27 +8,17 @@ from joblib import Parallel, delayed
 
 from benchmarks.baselines import baselines
 from benchmarks.harness import Figure, main
-from gazestream import Engine, Fov, Model, Samples, load_model, read_dataset, read_recordings, train
-from gazestream.core.classify.dictionary import BEAT_MARK
+from gazestream import Engine, load_model, read_dataset, train
 from gazestream.model import metrics
 from gazestream.model.corpus import labelled
 from gazestream.model.protocols import Trials, cold, switches
 from gazestream.model.splits import split
-from gazestream.model.windows import cut, steady
+from gazestream.model.windows import cut
+from support.rates import resampled, words_at_other_rates
 
 
 def trained(sets):
     return list(map(Engine, Parallel(2)(delayed(train)(recordings) for recordings in sets)))
-
-
-def resampled(recording, rate, rng):
-    """As a faster tracker with 0.1° of noise would give it. Holes stay holes."""
-    seen = recording.samples[~np.isnan(recording.samples.x)]
-    t = np.arange(seen.t[0], seen.t[-1], 1 / rate)
-    t = t[np.diff(seen.t)[np.searchsorted(seen.t, t, "right") - 1] <= 0.1]
-    noise = rng.normal(0, 0.1, (2, len(t))) / np.array(recording.fov)[:, None]
-    x, y = np.array([np.interp(t, seen.t, seen.x), np.interp(t, seen.t, seen.y)]) + noise
-    return replace(recording, samples=Samples(t, x, y))
 
 
 def described(work, trials):
@@ -102,31 +92,6 @@ def taught(recordings):
     return described("desktop, taught for a minute", trials)
 
 
-def word_counts(engine, samples):
-    stream = engine.stream(fov=Fov(31.7, 25.2))
-    stream.push(samples)
-    return np.bincount(stream.ring[: stream.dictionary["head"]], minlength=BEAT_MARK + 1)[:-1]
-
-
-def words_at_other_rates(data):
-    """How alike the counts of words are: one viewing at 500 and 30 Hz, and two viewings."""
-    engine = Engine(Model.untrained(load_model().card.encoding.model_copy(update={"span": 60})))
-    files = sorted((data / "lund").glob("*_*.csv"))
-    every = [steady(read_recordings(path)[0]).samples for path in files]
-    fast = [samples for samples in every if np.median(np.diff(samples.t)) < 0.003]
-    thin = [s[np.searchsorted(s.t, np.arange(s.t[0], s.t[-1], 1 / 30))] for s in fast]
-    a, b = (np.array([word_counts(engine, s) for s in group], float) for group in (fast, thin))
-    cosine = a @ b.T / np.outer(*(np.linalg.norm(c, axis=1) for c in (a, b)))
-    shared = np.minimum(a[:, None], b).sum(axis=2) / a.sum(axis=1)[:, None]
-    same = np.eye(len(a), dtype=bool)
-    return [
-        Figure(
-            f"lund at 500 and 30 Hz: {name}", m[same].mean(), "", "other viewings", m[~same].mean()
-        )
-        for name, m in (("cosine of word counts", cosine), ("share of words in common", shared))
-    ]
-
-
 def run(data):
     sedentary, desktop = (labelled(read_dataset(data / name)) for name in ("sedentary", "desktop"))
     foreign = cold(Engine(load_model("screen")), desktop, 30)
@@ -135,7 +100,10 @@ def run(data):
         *unseen_material(data, sedentary),
         *people_held_out("desktop", desktop),
         *taught(desktop),
-        *words_at_other_rates(data),
+        *(
+            Figure(f"lund at 500 and 30 Hz: {name}", same, "", "other viewings", others)
+            for name, (same, others) in words_at_other_rates(data).items()
+        ),
         *described("desktop through the screen model, undeclared", foreign),
     ]
 

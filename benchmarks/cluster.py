@@ -13,10 +13,11 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Figure, cpu, cpu_seconds, main
-from benchmarks.load import FOV, RATE, Listener, all_arrived, fast_gaze, packet, running, send
+from benchmarks.load import FOV, RATE, Listener, all_arrived, fast_gaze, running
 from gazestream import Samples, load_settings
 from gazestream.core import checkpoint
 from support.cluster import Cluster, Fleet, Servers, held, shared
+from support.packets import packet, send
 from support.parts import Process, binary, gazestream
 
 SECONDS = 20

@@ -1,59 +1,19 @@
 """The fixation detector beside pymovements: agreement with the coders of `lund`, and speed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from benchmarks.harness import Figure, cpu_seconds, main
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Array
-from gazestream.core.samples import Fov, Samples
-from gazestream.core.scanpath import find_fixations
+from gazestream.core.samples import Samples
 from gazestream.core.signal.fixations import MAX_GAP
-from gazestream.recordings import read_recordings
+from support.lund import CODERS, FOV, Detector, Viewing, degrade, kappas, ours, read_lund
 
-FOV = Fov(31.7, 25.2)
-CODERS = ("coder_mn", "coder_ra")
 TRACKERS = [(30, 0.1, 0.0), (60, 0.3, 0.1), (120, 0.15, 0.1), (300, 0.5, 0.2)]
 """Poorer trackers to imitate: Hz, degrees of noise on each axis, and the share lost."""
-
-Detector = Callable[[Samples], Array]
-"""Gives the start and end of each fixation, in its first two columns."""
-
-
-@dataclass
-class Viewing:
-    samples: Samples
-    coded: Array
-    """Whether each sample is in a fixation; a column for each coder."""
-
-
-def read_lund(data: Path, kind: str = "img") -> list[Viewing]:
-    viewings = []
-    for path in sorted((data / "lund").glob(f"*_{kind}_*.csv")):
-        samples = read_recordings(path)[0].samples
-        coded = pl.read_csv(path, columns=list(CODERS)).to_numpy() == "fixation"
-        timely = samples.t == np.maximum.accumulate(samples.t)  # three videos have a stray stamp
-        viewings.append(Viewing(samples[timely], coded[timely]))
-    return viewings
-
-
-def degrade(viewings: list[Viewing], hz: int, noise: float, lost: float) -> list[Viewing]:
-    """Thin to at most `hz`, then add seeded white noise and loss."""
-    rng, poorer = np.random.default_rng(0), []
-    for viewing in viewings:
-        t = viewing.samples.t
-        rows = np.unique(np.searchsorted(t, np.arange(t[0], t[-1], 1 / hz)))
-        samples = viewing.samples[rows]
-        loss = np.where(rng.random(len(rows)) < lost, np.nan, 0)
-        samples.x += rng.normal(0, noise / FOV.width, len(rows)) + loss
-        samples.y += rng.normal(0, noise / FOV.height, len(rows)) + loss
-        poorer.append(Viewing(samples, viewing.coded[rows]))
-    return poorer
 
 
 def bridge(viewing: Viewing) -> Viewing:
@@ -63,21 +23,6 @@ def bridge(viewing: Viewing) -> Viewing:
     gaps = np.diff(t[valid], prepend=-np.inf, append=np.inf)[np.searchsorted(t[valid], t)]
     x, y = (np.where(gaps <= MAX_GAP / SECOND, np.interp(t, t[valid], v[valid]), v) for v in (x, y))
     return Viewing(Samples(t, x, y), viewing.coded)
-
-
-def kappas(detector: Detector, viewings: list[Viewing]) -> Array:
-    """Cohen's kappa against each coder, over the pooled samples: fixation or not."""
-    inside = []
-    for viewing in viewings:
-        t, found = viewing.samples.t[:, None], detector(viewing.samples)
-        inside.append(((t >= found[:, 0]) & (t <= found[:, 1])).any(axis=1))
-    ours, coded = np.concatenate(inside)[:, None], np.concatenate([v.coded for v in viewings])
-    chance = ours.mean() * coded.mean(axis=0) + (~ours).mean() * (~coded).mean(axis=0)
-    return ((ours == coded).mean(axis=0) - chance) / (1 - chance)
-
-
-def ours(samples: Samples) -> Array:
-    return find_fixations(samples, FOV)
 
 
 def peer(method: str, threshold: float, shortest: float, samples: Samples) -> Array:

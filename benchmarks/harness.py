@@ -1,6 +1,5 @@
 """What every benchmark shares: its figures, its timer and its command line."""
 
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -10,6 +9,8 @@ from pathlib import Path
 import psutil
 from rich.console import Console
 from rich.table import Table
+
+from support.parts import DATA
 
 
 @dataclass
@@ -40,10 +41,9 @@ def cpu(process: psutil.Process) -> float:
 
 
 def data_folder() -> Path:
-    folder = Path(os.environ.get("GAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
+    if not DATA.is_dir():
         sys.exit("Set GAZE_DATA to the folder of public recordings; see docs/data.md.")
-    return folder
+    return DATA
 
 
 def show(figures: list[Figure]) -> None:

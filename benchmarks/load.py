@@ -1,11 +1,9 @@
 """Real 500 Hz gaze as MQTT load, and the processes that take it."""
 
 import json
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -16,6 +14,7 @@ import psutil
 from paho.mqtt import client as paho
 
 from gazestream import Samples, read_recordings
+from support.packets import packet
 from support.parts import COMMAND, Mosquitto, binary
 
 RATE = 500
@@ -39,15 +38,6 @@ def payload(samples, form):
     return json.dumps({k: v[0] for k, v in frame.items()} if form == "sample" else frame).encode()
 
 
-def packet(topic, body):
-    """An MQTT PUBLISH, made ahead of time so that the sender takes little of the machine."""
-    body = len(topic).to_bytes(2) + topic.encode() + body
-    size, length = len(body), b""
-    while size > 127:
-        length, size = length + bytes([size & 127 | 128]), size >> 7
-    return b"\x30" + length + bytes([size]) + body
-
-
 def packets(data, streams, seconds, form, size):
     """Each stream's frames of `size` samples, in the order in which they are due."""
     gaze, kind = fast_gaze(data), "gaze/binary" if form == "binary" else "gaze"
@@ -58,28 +48,6 @@ def packets(data, streams, seconds, form, size):
         for at in range(0, count, size)
         for i, start in enumerate(starts)
     ]
-
-
-def publisher(port):
-    """A socket that is ready for packets."""
-    line = socket.create_connection(("127.0.0.1", port))
-    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    line.sendall(b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x00\x00\x00")  # CONNECT
-    line.recv(4)
-    return line
-
-
-def send(port, load, seconds):
-    """Send packets evenly over the time, a millisecond's worth at a go."""
-    with publisher(port) as line:
-        start, sent = time.perf_counter(), 0
-        while sent < len(load):
-            due = int((time.perf_counter() - start) / seconds * len(load))
-            line.sendall(b"".join(load[sent:due]))
-            sent = due
-            time.sleep(0.001)
-        line.sendall(b"\xc0\x00")  # PINGREQ, whose answer means that all has been read
-        line.recv(2)
 
 
 class Listener:

@@ -19,8 +19,9 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.harness import cpu
-from benchmarks.load import Listener, packet, payload, publisher, send
+from benchmarks.load import Listener, payload
 from support.gaze import simulated
+from support.packets import packet, publisher, send
 from support.parts import Mosquitto, Process, binary, free_port
 
 SECONDS = 10

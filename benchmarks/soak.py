@@ -16,8 +16,8 @@ from urllib.request import urlopen
 import numpy as np
 import psutil
 
-from benchmarks.load import packet, publisher
 from support.gaze import simulated
+from support.packets import packet, publisher
 from support.parts import Mosquitto, Process, binary, free_port, listening
 
 STREAMS, RATE, FRAME = 200, 30, 6

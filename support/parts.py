@@ -9,10 +9,13 @@ import subprocess
 import sys
 import time
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import aiomqtt
 import numpy as np
 
+DATA = Path(os.environ.get("GAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+"""The public recordings, which the repository does not hold."""
 COMMAND = [sys.executable, "-m", "gazestream"]
 MOSQUITTO = shutil.which("mosquitto", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
 

@@ -51,3 +51,7 @@ def run(rules, samples, kind, fov=FOV):
 def joined(parts):
     columns = zip(*((s.t, s.x, s.y, s.zone, s.speed_kmh) for s in parts), strict=True)
     return Samples(*(None if column[0] is None else np.concatenate(column) for column in columns))
+
+
+def of(messages, kind):
+    return [message for message in messages if message.type == kind]

@@ -1,16 +1,13 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from gazestream import Engine, load_model
-from support.parts import MOSQUITTO, Mosquitto
+from support.parts import DATA, MOSQUITTO, Mosquitto
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-DATA = Path(os.environ.get("GAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 @pytest.fixture(scope="session")

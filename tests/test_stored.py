@@ -9,7 +9,7 @@ from gazestream import Engine, load_model, read_dataset
 from gazestream.core.checkpoint import restore
 from gazestream.core.rules.plan import Rules
 from support.gaze import simulated
-from tests.core.test_stream import of
+from support.scripted import of
 
 STORED = Path(__file__).parent / "stored"
 

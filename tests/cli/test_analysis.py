@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from gazestream import GazestreamError
 from gazestream.cli import app
 from support.gaze import STYLES, dataset, write_dataset
-from tests.analysis.letters import drawn
+from support.letters import drawn
 
 LABELS = ["<script>alert(1)</script>", r"_$\frac$ & 眼"]
 

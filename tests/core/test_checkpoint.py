@@ -15,8 +15,8 @@ from gazestream.core.checkpoint import OtherEngine, restore, save
 from gazestream.core.rules.plan import Rules
 from gazestream.settings import load_settings
 from support.gaze import simulated
-from support.scripted import config, positions
-from tests.core.test_stream import glances, of, rough
+from support.rough import glances, rough
+from support.scripted import config, of, positions
 
 LAMP = Rules(zones=[{"name": "lamp", "rect": [0, 0, 1, 1], "dwell": 1, "role": "task"}])
 HEAD = 38

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from gazestream import Engine, GazestreamError, Samples, find_fixations, load_model
 from gazestream.core.messages import to_json
 from support.gaze import STYLES, simulated
-from support.scripted import config, joined, named
+from support.rough import glances, rough
+from support.scripted import config, joined, of
 
 seeds = st.integers(0, 2**31 - 1)
 TIMES = ("t", "start", "end")
@@ -23,34 +24,10 @@ def run(engine, samples, cuts=(), **source):
     return [m for a, b in pairwise(edges) for m in stream.push(samples[a:b])] + stream.finish()
 
 
-def of(messages, kind):
-    return [message for message in messages if message.type == kind]
-
-
 def still(t, x=0.5):
     """A fixation, with a little noise."""
     noise = np.random.default_rng(0).normal(0, 2e-4, (2, len(t)))
     return Samples(np.array(t, float), x + noise[0], 0.5 + noise[1])
-
-
-def rough(seed):
-    """Gaze with holes, repeats, late samples, a stray stamp and a clock that starts again."""
-    rng = np.random.default_rng(seed)
-    samples = simulated(15, STYLES[seed % 3], seed, rng.choice([30, 60, 250]))
-    samples.t = np.round(samples.t + rng.uniform(0, 0.002, len(samples)), 4)
-    at = rng.integers(1, len(samples) - 1, 6)
-    samples.t[at[0] :] += rng.choice([0, 0.3, 3, 4000, -500])
-    samples.t[at[1]] += rng.choice([0, 1e5, -0.05])
-    samples.t[at[2]] = samples.t[at[2] - 1]
-    samples.x[at[3] : at[3] + 40] = np.nan
-    return samples
-
-
-def glances(seed):
-    rng = np.random.default_rng(seed)
-    zones = ["forward", "center_stack", "left_mirror", ""]
-    script = [(rng.choice(zones), round(rng.uniform(0.1, 4), 1)) for _ in range(20)]
-    return named(script, rng.choice([0, 10, 60]))
 
 
 @pytest.fixture(scope="module", params=["positions", "zones"])

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks import driving
 from gazestream import load_settings
+from support import driving
 from support.scripted import named, positions, without_loss
 
 

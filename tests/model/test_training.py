@@ -10,7 +10,6 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
 import gazestream as gs
-from benchmarks.accuracy import resampled, words_at_other_rates
 from gazestream.model import metrics
 from gazestream.model.evaluation import outer_split
 from gazestream.model.protocols import Trials, cold
@@ -18,6 +17,7 @@ from gazestream.model.splits import GAP, best_split, split
 from gazestream.model.windows import cold_windows, cut, steady, switching
 from support.gaze import dataset, simulated, write_dataset
 from support.parts import gazestream
+from support.rates import resampled, words_at_other_rates
 from support.scripted import named
 
 
@@ -218,5 +218,5 @@ def test_new_people_on_a_head_mounted_tracker_at_any_rate(data):
 
 
 def test_fast_and_thinned_gaze_give_nearly_the_same_words(data):
-    cosine, _ = words_at_other_rates(data)
-    assert cosine.value > 0.95 > 0.6 > cosine.peer_value
+    same, others = words_at_other_rates(data)["cosine of word counts"]
+    assert same > 0.95 > 0.6 > others

@@ -46,7 +46,10 @@ def serve(
     )
     start_logs(settings.log)
     try:
-        loop.run(service.serve(service.warm_engine(settings), settings))
+        serving = service.serve
+        if settings.clustered:
+            from gazestream.live.cluster.service import work as serving
+        loop.run(serving(service.warm_engine(settings), settings))
     except GazestreamError as error:
         if settings.log == "text":
             raise

@@ -17,7 +17,7 @@ Record: TypeAlias = Any
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
 
 
 def step(function: F) -> F:

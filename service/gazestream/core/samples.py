@@ -1,6 +1,6 @@
 """Gaze samples, as every source hands them to the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,7 +23,10 @@ class Fov(NamedTuple):
 
 @dataclass(slots=True)
 class Samples:
-    """Arrays of one length: `t`, and either `x` and `y`, or `zone`."""
+    """Arrays of one length: `t`, with `x` and `y`, or `yaw` and `pitch`, or `zone`.
+
+    In arrays of numbers NaN is unknown. Arrays of names hold `str` objects, and "" is none.
+    """
 
     t: Array
     """Seconds on the source's clock, float64."""
@@ -32,24 +35,49 @@ class Samples:
     y: Array | None = None
     """Fraction of the height from the top, float32."""
     zone: Array | None = None
-    """Names, as `str` objects. An empty name is lost tracking."""
+    """Names. An empty name is lost tracking."""
     speed_kmh: Array | None = None
-    """The vehicle's speed, float32. NaN is unknown."""
+    """The vehicle's speed."""
+    yaw: Array | None = None
+    """Degrees to the right of straight ahead."""
+    pitch: Array | None = None
+    """Degrees above straight ahead."""
+    head_yaw: Array | None = None
+    head_pitch: Array | None = None
+    eyelid: Array | None = None
+    """How far the eyes are open, in any unit in which more is wider."""
+    pupil: Array | None = None
+    """The pupil's size, in the source's unit."""
+    target_x: Array | None = None
+    """Where the viewer was asked to look, as `x` and `y` are given."""
+    target_y: Array | None = None
+    trial: Array | None = None
+    """Names. A trial lasts while `trial` and `stimulus` stay the same, and one is not empty."""
+    stimulus: Array | None = None
 
     def __len__(self) -> int:
         return len(self.t)
 
     def __getitem__(self, rows: slice | Array) -> "Samples":
-        x, y, zone, speed = self.x, self.y, self.zone, self.speed_kmh
-        return Samples(
-            self.t[rows],
-            None if x is None else x[rows],
-            None if y is None else y[rows],
-            None if zone is None else zone[rows],
-            None if speed is None else speed[rows],
-        )
+        return Samples(**{key: values[rows] for key, values in self.columns().items()})
+
+    def columns(self) -> dict[str, Array]:
+        """The arrays that are there, by name."""
+        return {key: values for key in COLUMNS if (values := getattr(self, key)) is not None}
+
+    def with_positions(self, fov: Fov) -> "Samples":
+        """The same samples, with any angles as fractions of this field of view."""
+        if self.yaw is None or self.pitch is None or self.x is not None:
+            return self
+        x = 0.5 + np.asarray(self.yaw, float) / fov.width
+        y = 0.5 - np.asarray(self.pitch, float) / fov.height
+        return replace(self, x=x, y=y, yaw=None, pitch=None)
 
     @property
     def lost(self) -> Array:
         """Whether each sample is without gaze."""
-        return np.asarray(self.zone == "") if self.x is None else np.isnan(self.x)
+        across = self.yaw if self.x is None else self.x
+        return np.asarray(self.zone == "") if across is None else np.isnan(across)
+
+
+COLUMNS = tuple(Samples.__dataclass_fields__)

@@ -114,10 +114,5 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
 
 
 async def serve(engine: Engine, settings: Settings) -> None:
-    if settings.clustered:
-        from gazestream.live.cluster.service import work
-
-        await work(engine, settings)
-        return
     async with running(engine, settings):
         await asyncio.Event().wait()

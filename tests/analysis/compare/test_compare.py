@@ -17,7 +17,7 @@ from gazestream.analysis.compare.permutation import holm
 from gazestream.analysis.compare.shuffles import Design
 from gazestream.analysis.groups import compare, compare_pairs
 from support.gaze import dataset
-from tests.analysis.letters import drawn, each_a_person, lettered, looks
+from support.letters import drawn, each_a_person, lettered, looks
 
 
 def test_weather_gives_the_published_figures(data):

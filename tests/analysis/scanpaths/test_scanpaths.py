@@ -12,7 +12,7 @@ from gazestream.analysis.scanpaths.spelling import to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Words, first_codes, symbols_of
 from gazestream.core.signal.zones import Zone
-from tests.analysis.letters import lettered, looks
+from support.letters import lettered, looks
 
 LEFT = Zone(name="left", rect=(0.1, 0.4, 0.3, 0.6))
 RIGHT = Zone(name="right", polygon=((0.5, 0.4), (0.7, 0.5), (0.5, 0.6)))

@@ -19,7 +19,7 @@ from gazestream.analysis.words import Words, first_codes
 from gazestream.core.classify.signature import LEVELS, PLACES
 from gazestream.model.windows import cold_windows
 from support.gaze import dataset, simulated
-from tests.analysis.letters import drawn, each_a_person, lettered
+from support.letters import drawn, each_a_person, lettered
 
 METHODS = ["signature", "minhash", "subsmatch", "jaccard", "needleman-wunsch", "levenshtein"]
 PAIRS = Words(lengths=(2,), gaps=0)

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.fixations import degrade, kappas, ours, read_lund
 from gazestream.core.events import SECOND
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.scanpath import find_fixations
 from gazestream.core.signal.fixations import DETECTOR, close, detect, precision
+from support.lund import degrade, kappas, ours, read_lund
 
 RATES = [30, 60, 120, 500, 1000, 2000]
 LOST = np.nan

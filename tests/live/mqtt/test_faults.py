@@ -11,12 +11,12 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.load import packet, publisher, send
 from gazestream import Samples
 from gazestream.live.mqtt import backlog, connection
 from gazestream.live.service import running
 from gazestream.settings import load_settings
 from support.gaze import simulated, write
+from support.packets import packet, publisher, send
 from support.parts import Process, binary, connected, gazestream, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

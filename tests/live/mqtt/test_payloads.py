@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.load import packet
 from gazestream import GazestreamError
 from gazestream.core.messages import to_json
 from gazestream.live.hub import Hub
@@ -17,6 +16,7 @@ from gazestream.live.mqtt.payloads import MAX_BYTES, MAX_SAMPLES, read_binary, r
 from gazestream.live.mqtt.topics import take_gaze
 from gazestream.settings import load_settings
 from support.gaze import simulated
+from support.packets import packet
 from support.parts import binary
 
 pytestmark = pytest.mark.filterwarnings("error")

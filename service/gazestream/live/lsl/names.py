@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from gazestream.live.tools.replay import topic_level
+from gazestream.live.mqtt.topics import topic_level
 
 REMEMBERED = 4096
 

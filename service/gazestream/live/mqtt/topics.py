@@ -1,5 +1,6 @@
 """The topics: gaze in from MQTT to the hub, and the hub's messages out."""
 
+import re
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -17,6 +18,11 @@ MAX_COMMAND_LAG = 1.5
 """Seconds. A command handed to a broker that is slower than this might fire late."""
 PART = 1024
 """The samples of one turn. A frame of 1 MiB may hold half an hour of gaze."""
+
+
+def topic_level(name: str) -> str:
+    """A name as one level of a topic."""
+    return re.sub("[/+#]", "_", "".join(filter(str.isprintable, name)))[:120] or "_"
 
 
 def take_gaze(

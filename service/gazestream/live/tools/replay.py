@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from time import perf_counter
 
@@ -12,6 +11,7 @@ from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLE
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import write_frame
+from gazestream.live.mqtt.topics import topic_level
 from gazestream.live.tools.held_names import copies, held
 from gazestream.recordings import Recording
 
@@ -20,10 +20,6 @@ FRAME = 0.02
 MAX_FRAME = 4096
 MAX_FRAME_SECONDS = 60.0
 INFO_EVERY = 5.0
-
-
-def topic_level(name: str) -> str:
-    return re.sub("[/+#]", "_", "".join(filter(str.isprintable, name)))[:120] or "_"
 
 
 def stream_names(recordings: Sequence[Recording]) -> list[str]:
