@@ -14,11 +14,10 @@ from benchmarks.load import (
     fast_gaze,
     packet,
     packets,
-    publisher,
     running,
-    send,
 )
 from gazestream import Engine, load_model
+from support.packets import publisher, send
 from support.parts import binary
 
 SECONDS = 6
