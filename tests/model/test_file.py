@@ -69,7 +69,7 @@ MANY_WAYS = CHANNEL | {"lengths": [4], "gaps": 2}
         ({"bank": np.full((1, SLOTS), 17, np.uint8)}, "out of range"),
         ({"weights": np.full(TOKENS, 3e38, np.float32)}, "out of range"),
         ({"weights": np.full(TOKENS, np.nan, np.float32)}, "out of range"),
-        ({"card": CARD | {"bias": [float("nan")] * 4}}, "card.bias.0"),
+        ({"card": CARD | {"bias": [float("nan")] * 4}}, r"card, bias\[0\]"),
         ({"card": CARD | {"classes": ["a", "a"]}}, "the classes repeat"),
         (spelled(MANY_WAYS, span=600), "more words than a stream can count"),
         (spelled(*[MANY_WAYS] * 128, span=400), "more words than a stream can count"),

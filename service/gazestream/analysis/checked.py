@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from gazestream.core.classify.channels import Frozen
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, first_problem
 
 
 class Checked(Frozen):
@@ -13,10 +13,9 @@ class Checked(Frozen):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Value error, ")
-            if first["loc"]:
-                name = str(first["loc"][0]).replace("_", " ")
+            keys, cause, given = first_problem(error)
+            if keys:
+                name = str(keys[0]).replace("_", " ")
                 name = type(self).__name__.lower() if name == "name" else name
-                cause = f"{name} is {first['input']!r:.60}: {cause[0].lower()}{cause[1:]}"
+                cause = f"{name} is {given!r:.60}: {cause[0].lower()}{cause[1:]}"
             raise GazestreamError(cause) from None

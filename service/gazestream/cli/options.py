@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gazestream.errors import GazestreamError
+from gazestream.sizes import parse_size
 
 if TYPE_CHECKING:
     from gazestream.recordings import ReadOptions, Recording
@@ -69,11 +69,8 @@ Datasets = Annotated[
 def parse_screen(text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
-    found = re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*[xX×]\s*(\d+(?:[.,]\d*)?)\s*", text)
-    if found:
-        width, height = (float(side.replace(",", ".")) for side in found.groups())
-        if 1 <= width <= 1e6 and 1 <= height <= 1e6:
-            return width, height
+    if (size := parse_size(text)) and all(1 <= side <= 1e6 for side in size):
+        return size
     raise GazestreamError(
         f"--screen is {text!r}; expected width x height in pixels, such as 1920x1080"
     )

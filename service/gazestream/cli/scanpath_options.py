@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from gazestream.cli.options import option
 from gazestream.cli.output import writable
 from gazestream.errors import GazestreamError
+from gazestream.sizes import parse_size
 
 if TYPE_CHECKING:
     from gazestream.analysis.reports.page import Page
@@ -105,7 +106,7 @@ def symbol_options(
 ) -> "Symbols":
     from gazestream.analysis.symbols import Symbols
 
-    cells = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX×]\s*(\d{1,9})\s*)?", grid or "")
+    cells = grid and (parse_size(grid) or parse_size(f"{grid}x{grid}"))
     if grid is not None and not cells:
         raise GazestreamError(f"--grid is {grid!r}; expected columns x rows, such as 7x7")
     if unit not in (None, "fixations", "runs"):
@@ -113,7 +114,7 @@ def symbol_options(
     return Symbols(
         zones=zones,
         runs=None if unit is None else unit == "runs",
-        **given(grid=cells and cells.groups(cells[1]), grow=grow, duration=duration),
+        **given(grid=cells, grow=grow, duration=duration),
         **given(saccade_sizes=parse_list(sizes), saccade_directions=directions),
     )
 

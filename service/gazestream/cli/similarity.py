@@ -48,7 +48,7 @@ def similarity(
 ) -> None:
     """Print how alike each pair of scanpaths is, from 0 to 1, as CSV. The default is signature."""
     from gazestream.analysis import similarities
-    from gazestream.analysis.files import writing
+    from gazestream.atomic import writing
     from gazestream.recordings import read_dataset
     from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings

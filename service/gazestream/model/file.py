@@ -1,6 +1,5 @@
 """The model file: a NumPy archive of the card as JSON and three arrays. It holds no pickle."""
 
-import os
 import zipfile
 from os import PathLike
 from pathlib import Path
@@ -9,11 +8,12 @@ import numpy as np
 from pydantic import ValidationError
 
 from gazestream import shipped
+from gazestream.atomic import writing
 from gazestream.core.classify.model import Card, Model
 from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
 from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.jit import Array
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, first_problem
 
 VERSION = 1
 MAX_BYTES = 64 << 20
@@ -26,21 +26,10 @@ DEFAULT_MODEL = "screen"
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     """Write the file whole or not at all."""
-    path = Path(path)
-    draft = path.parent / f".{path.name}.{os.getpid()}.new"
     card = np.frombuffer(model.card.model_dump_json().encode(), np.uint8)
     arrays = {"table": model.table, "bank": model.bank, "weights": model.weights}
-    try:
-        with draft.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, gazestream=VERSION, card=card, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise GazestreamError(f"{path}: cannot be written: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with writing(path) as file:
+        np.savez_compressed(file, allow_pickle=False, gazestream=VERSION, card=card, **arrays)
 
 
 def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
@@ -52,8 +41,7 @@ def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
     except GazestreamError as error:
         raise GazestreamError(f"{path}: {error}") from None
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, ('card', *first['loc'])))}: {first['msg']}"
+        cause = "in its card, " + first_problem(error).describe("the JSON")
     except Exception as error:  # zipfile, zlib and NumPy raise many kinds for damage
         cause = str(error).strip('"')[:200]
     raise GazestreamError(f"{path}: is damaged, or is not a gazestream model ({cause})")

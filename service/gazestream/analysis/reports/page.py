@@ -8,8 +8,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from gazestream.analysis.files import write_file
 from gazestream.analysis.reports.plots import to_svg
+from gazestream.atomic import write_file
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _CSS = """

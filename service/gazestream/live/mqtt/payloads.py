@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from gazestream.core.classify.model import Degrees
 from gazestream.core.samples import MIN_CONFIDENCE, Samples, Setup
 from gazestream.core.signal.clock import HOLD, HOLE
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, first_problem
 
 MAX_BYTES = 1 << 20
 MAX_SAMPLES = 1 << 16
@@ -125,10 +125,7 @@ def _validated(validator: Any, payload: bytes) -> Any:
     try:
         return validator.validate_json(payload)
     except ValidationError as error:
-        first = error.errors(include_url=False, include_input=False)[0]
-        key, *inside = first["loc"] or ("the message",)
-        place = "".join(f"[{index}]" for index in inside if isinstance(index, int))
-        raise GazestreamError(f"{key}{place}: {first['msg']}") from None
+        raise GazestreamError(first_problem(error).describe("the message")) from None
 
 
 def _short(samples: Samples) -> Samples:
