@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import Fov, Samples, join
 from gazestream.errors import GazestreamError
 from gazestream.recordings import read_dataset, read_recordings
 from gazestream.recordings.writer import DatasetWriter
@@ -187,3 +187,20 @@ def test_problems_show_before_anyone_is_recorded(tmp_path, write):
     write("a,b\n1,2\n", "manifest.csv")
     with pytest.raises(GazestreamError, match="expected path,label,subject"):
         DatasetWriter(tmp_path)
+
+
+def test_optional_columns_read_back_even_if_they_come_late(tmp_path):
+    t, numbers = np.arange(4) / 10, np.float32([1.5, -20, np.nan, 3])
+    first = Samples(t, yaw=numbers, pitch=-numbers, eyelid=numbers)
+    names = np.array(["", "=3", "NA", 'a,"b"'], object)
+    later = Samples(t + 1, yaw=numbers, pitch=numbers, pupil=numbers, trial=names, stimulus=names)
+    with DatasetWriter(tmp_path) as writer:
+        take = writer.begin("cabin", "drive", "P1")
+        for part in (first, later, first):
+            take.append(part)
+            writer.flush()
+    back, expected = read_dataset(tmp_path)[0].samples, join([first, later, first])
+    assert back.trial.tolist() == [""] * 4 + names.tolist() + [""] * 4
+    assert back.columns().keys() == expected.columns().keys()
+    for key, values in expected.columns().items():
+        np.testing.assert_array_equal(getattr(back, key), values)

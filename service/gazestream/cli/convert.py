@@ -2,27 +2,33 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gazestream.cli.options import ColumnsOption, ConfigOption, ScreenOption, parse_screen
+from gazestream.cli import options as o
 
 
 def convert(
     recording: Annotated[Path, typer.Argument(help="A CSV file or a tracker's own export.")],
-    screen: ScreenOption = None,
-    config: ConfigOption = None,
-    columns: ColumnsOption = None,
+    screen: o.ScreenOption = None,
+    config: o.ConfigOption = None,
+    columns: o.ColumnsOption = None,
+    fov: o.FovOption = None,
 ) -> None:
     """Print any recording as t,x,y: seconds from 0, and fractions of the screen."""
     from gazestream.recordings import ReadOptions, read_recordings
     from gazestream.recordings.export import write_csv
 
-    profiles: tuple[Any, ...] = ()
-    if config:
+    options = ReadOptions(screen=o.parse_screen(screen), columns=columns)
+    if config or fov:  # the settings take longer to import than most files take to read
         from gazestream.settings import load_settings
 
-        profiles = load_settings(config).profiles
-    options = ReadOptions(screen=parse_screen(screen), columns=columns, profiles=profiles)
-    write_csv(read_recordings(recording, options), sys.stdout.buffer)
+        options = o.options_of(load_settings(config, fov=fov), screen, columns)
+    recordings = read_recordings(recording, options)
+    for each in recordings:
+        if each.samples.yaw is not None:
+            from gazestream.core.stream import DEFAULT_FOV
+
+            each.samples = each.samples.with_positions(each.fov or DEFAULT_FOV)
+    write_csv(recordings, sys.stdout.buffer)

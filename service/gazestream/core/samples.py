@@ -1,5 +1,6 @@
 """Gaze samples, as every source hands them to the engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -81,3 +82,20 @@ class Samples:
 
 
 COLUMNS = tuple(Samples.__dataclass_fields__)
+TEXT_COLUMNS = ("zone", "trial", "stimulus")
+
+
+def join(parts: Sequence[Samples]) -> Samples:
+    """The parts end to end. A column that only some of them have is unknown in the others."""
+    columns = {}
+    for key in COLUMNS:
+        arrays = [getattr(part, key) for part in parts]
+        if any(array is not None for array in arrays):
+            unknown = np.array("", object) if key in TEXT_COLUMNS else np.float32("nan")
+            columns[key] = np.concatenate(
+                [
+                    np.broadcast_to(unknown, len(part)) if array is None else array
+                    for part, array in zip(parts, arrays, strict=True)
+                ]
+            )
+    return Samples(**columns)

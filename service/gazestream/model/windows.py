@@ -1,13 +1,13 @@
 """Cutting and joining recordings by time. Their stamps must rise, as `steady` leaves them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
 
 from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Samples, join
 from gazestream.core.signal.clock import HOLD, LATE
 from gazestream.recordings import Recording
 
@@ -78,11 +78,7 @@ def switching(recordings: Sequence[Recording]) -> tuple[Recording, Array, list[s
     step = float(np.median(np.diff(parts[0].t)))
     starts = np.cumsum([0, *(duration(part) + step for part in parts[:-1])])
     parts = tuple(replace(p, t=p.t - p.t[0] + at) for p, at in zip(parts, starts, strict=True))
-    columns = ([getattr(part, field.name) for part in parts] for field in fields(Samples))
-    joined = [
-        None if any(a is None for a in arrays) else np.concatenate(arrays) for arrays in columns
-    ]
-    return replace(recordings[0], samples=Samples(*joined)), starts, list(labels)  # type: ignore[arg-type]
+    return replace(recordings[0], samples=join(parts)), starts, list(labels)
 
 
 def _minutes(samples: Samples) -> Iterator[Samples]:

@@ -27,6 +27,7 @@ def read_recordings(path: str | PathLike[str], options: ReadOptions = DEFAULTS) 
 
 def with_options(recording: Recording, options: ReadOptions) -> Recording:
     recording.fov = options.fov or recording.fov
+    recording.screen = recording.screen or options.screen
     if recording.samples.zone is None:
         recording.setup = options.setup or recording.setup
     return recording

@@ -17,3 +17,5 @@ class Recording:
     """The kind of source, where it is known."""
     timed: bool = True
     """False for a letter scanpath, whose times are made up: only its order is real."""
+    screen: tuple[float, float] | None = None
+    """The width and height of the screen or scene camera in pixels, where they are known."""

@@ -1,7 +1,7 @@
 """Saving live streams as a data set that can be read at any moment, even after a crash.
 
-A recording's file only grows, and readers leave out a last line that was cut short. The manifest
-is replaced whole, and names a file only once that holds a sample.
+A recording's file grows by lines, and readers leave out a last line that was cut short. The
+manifest is replaced whole, and names a file only once that holds a sample.
 """
 
 import itertools
@@ -19,7 +19,7 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
-from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.samples import Fov, Samples, Setup, join
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
 from gazestream.recordings.export import to_table
@@ -40,6 +40,8 @@ class Take:
         self.count = 0
         self._zones: bool | None = None
         self._pending: list[Samples] = []
+        self._columns: list[str] = []
+        """Those of its file."""
         self._listed: Entry | None = None
         """As the manifest has it."""
 
@@ -57,9 +59,12 @@ class Take:
             self._pending.append(timed)
             self.count += len(timed)
 
-    def _lines(self, header: bool) -> bytes:
-        table = to_table(self._pending).with_columns(pl.lit(FORMAT).alias(FORMAT_COLUMN))
-        return table.write_csv(include_header=header).encode("utf-8")
+
+def _with_columns(table: pl.LazyFrame, columns: list[str]) -> pl.LazyFrame:
+    """The table with just these columns, empty where it lacks them, and the format's version."""
+    present = table.collect_schema().names()
+    cells = [pl.col(name) if name in present else pl.lit(None).alias(name) for name in columns]
+    return table.select(*cells, pl.lit(FORMAT).alias(FORMAT_COLUMN))
 
 
 class DatasetWriter:
@@ -153,7 +158,13 @@ class DatasetWriter:
     def _write(self, take: Take) -> None:
         if not take._pending:
             return
-        lines = take._lines(header=not take.entry.path)
+        table = to_table(join(take._pending))
+        columns = list(dict.fromkeys([*take._columns, *table.columns, "speed_kmh"]))
+        if take.entry.path and columns != take._columns:
+            self._widen(take.entry.path, columns)
+        take._columns = columns
+        table = _with_columns(table.lazy(), columns).collect()
+        lines = table.write_csv(include_header=not take.entry.path).encode("utf-8")
         path = take.entry.path or self._create(take.entry)
         try:
             self._append(path, lines)
@@ -166,6 +177,19 @@ class DatasetWriter:
             take.entry, path=path, setup="zones" if take._zones else take.entry.setup
         )
         take._pending.clear()
+
+    def _widen(self, path: str, columns: list[str]) -> None:
+        """Rewrite a file for a column that came late, as `trial` does with the first marker."""
+        file, draft = self.folder / path, self.folder / f".{path}.new"
+        with about(file):
+            try:
+                with draft.open("wb") as wider:
+                    table = pl.scan_csv(file, infer_schema=False, glob=False)
+                    _with_columns(table, columns).sink_csv(wider)
+                    os.fsync(wider.fileno())
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
 
     def _create(self, entry: Entry) -> str:
         """A new, empty file. With its number, the name is never one that Windows reserves."""

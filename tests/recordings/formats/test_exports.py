@@ -30,7 +30,7 @@ def test_convert_agrees_with_an_independent_reading(data):
     for row in expected_values(data):
         screen = ["--screen", row["screen"]] if row["screen"] else []
         table = pl.read_csv(io.StringIO(convert(data / "exports" / row["file"], *screen)))
-        assert table.columns == ["t", "x", "y"]
+        assert table.columns[:3] == ["t", "x", "y"]
         assert (len(table), table["x"].null_count()) == (int(row["samples"]), int(row["lost"]))
         found = [table["t"][0], table["t"][-1], table["x"].median(), table["y"].median()]
         wanted = [0, *(float(row[key]) for key in ("duration_s", "median_x", "median_y"))]

@@ -141,6 +141,7 @@ def _named(recording: Recording, symbols: Symbols, alphabet: _Alphabet) -> Array
 
 
 def _runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
+    samples = samples.with_positions(fov)
     points = np.column_stack((samples.x, samples.y))  # type: ignore[arg-type]
     areas = find_areas(points, symbols.zones, symbols.grid, symbols.grow, fov)
     steps = np.diff(samples.t)

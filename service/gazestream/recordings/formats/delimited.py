@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gazestream.core.samples import MIN_CONFIDENCE, Array, Fov, Samples
+from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Array, Fov, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings.formats import vendors
 from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard
@@ -25,6 +25,8 @@ EXPECTED = (
     "t,x,y or t,zone or a tracker's export. Name other columns and their units, "
     "as in --columns t=time:ms,x=gx:px,y=gy:px"
 )
+
+_OPTIONAL = ("speed_kmh", "head_yaw", "head_pitch", "eyelid", "pupil", "target_x", "target_y")
 
 Rows = slice | Array
 
@@ -48,12 +50,23 @@ class _Table:
         find = self.names.find
         self.clock = find(profile.t) or 0
         self.eyes = self.names.eyes(profile) if profile.zone == "zone" else []
-        self.speed, self.confidence = find(profile.speed_kmh), find(profile.confidence)
+        self.angles = not self.eyes and profile.zone == "zone" and self.names.angles(profile)
+        self.eyes = self.angles or self.eyes
+        self.confidence = find(profile.confidence)
+        found = ((key, find(getattr(profile, key))) for key in _OPTIONAL)
+        self.optional = {key: place for key, place in found if place is not None}
         self.size = [find(profile.width), find(profile.height)]
         version = find(FORMAT_COLUMN)
-        wanted = [self.clock, self.speed, self.confidence, version, *self.size]
+        wanted = [self.clock, self.confidence, version, *self.size, *self.optional.values()]
         numbers = {place for place in sum(self.eyes, (*wanted,)) if place is not None}
-        keys = ["recording", "subject", "label", *([] if self.eyes else ["zone"])]
+        keys = [
+            "recording",
+            "subject",
+            "label",
+            "trial",
+            "stimulus",
+            *([] if self.eyes else ["zone"]),
+        ]
         texts = {key: place for key in keys if (place := find(getattr(profile, key))) is not None}
         rules = ((find(name), value.lower()) for name, value in profile.rows.items())
         only = next(((place, value) for place, value in rules if place is not None), None)
@@ -66,7 +79,7 @@ class _Table:
         self.numbers = {place: table[str(place)].to_numpy() for place in numbers}
         if version is not None and (self.numbers[version] > FORMAT).any():
             raise GazestreamError("was written by a newer gazestream; upgrade to read it")
-        cleaners: dict[str, Callable[[str], str]] = {"zone": unguard if version else _read_zone}
+        cleaners = dict.fromkeys(TEXT_COLUMNS, unguard if version else _read_name)
         self.texts = {
             key: text_codes(table[str(place)], cleaners.get(key, read_text))
             for key, place in texts.items()
@@ -119,7 +132,8 @@ class _Table:
                 samples = self._samples(rows)
             fov = Fov(*self.profile.fov) if self.profile.fov else None
             setup = self.profile.setup if self.eyes else "zones"
-            recordings.append(Recording(name, samples, label, subject, fov, setup))
+            screen = self._screen(lambda place, rows=rows: self.numbers[place][rows])  # type: ignore[misc]
+            recordings.append(Recording(name, samples, label, subject, fov, setup, screen=screen))
         if several:  # each may be too short to tell
             t = np.concatenate([self.t[rows] for rows in groups])
             zones = [] if self.eyes else [self.texts["zone"][1][rows] for rows in groups]
@@ -146,7 +160,10 @@ class _Table:
             return self.numbers[place][rows]
 
         samples = Samples(self.t[rows])
-        if self.eyes:
+        if self.angles:
+            angles = merge_eyes(column, self.eyes, self.profile.lost)
+            samples.yaw, samples.pitch = (side.astype(np.float32) for side in angles)
+        elif self.eyes:
             x, y = merge_eyes(column, self.eyes, self.profile.lost)
             profile = units.with_stated_unit(self.profile, self.names, self.eyes[0].x)
             samples.x, samples.y = units.checked_fractions(x, y, profile, self._screen(column))
@@ -155,8 +172,11 @@ class _Table:
             samples.zone = names[codes[rows]]
             if self.confidence is not None:
                 samples.zone[column(self.confidence) < MIN_CONFIDENCE] = ""
-        if self.speed is not None:
-            samples.speed_kmh = known_speed(column(self.speed))
+        for key, place in self.optional.items():
+            setattr(samples, key, known_speed(column(place)))
+        for key in self.texts.keys() & {"trial", "stimulus"}:
+            names, codes = self.texts[key]
+            setattr(samples, key, names[codes[rows]] if any(names) else None)
         if not self.profile.ordered:
             samples = samples[np.argsort(samples.t, kind="stable")]
         self._check_clock(samples.t, samples.zone)
@@ -169,6 +189,6 @@ class _Table:
         return self.profile.screen or self.options.screen
 
 
-def _read_zone(cell: str) -> str:
+def _read_name(cell: str) -> str:
     zone = read_text(cell)
     return "" if zone.lower() in MISSING else zone

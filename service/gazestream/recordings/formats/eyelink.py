@@ -68,7 +68,7 @@ def read_eyelink(path: Path, options: ReadOptions) -> list[Recording]:
     if screen and resolutions:
         degrees = np.array(screen) / np.median(resolutions, axis=0)
         fov = Fov(*degrees.tolist()) if degrees.max() <= 360 else None
-    return [Recording(path.stem, samples, fov=fov, setup=profile.setup)]
+    return [Recording(path.stem, samples, fov=fov, setup=profile.setup, screen=screen)]
 
 
 def _settings(data: bytes) -> tuple[dict[int, _Layout], list[list[float]]]:

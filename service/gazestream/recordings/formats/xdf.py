@@ -114,4 +114,4 @@ def _read_stream(stream: StreamInfo, content: io.BytesIO, options: ReadOptions) 
             raise GazestreamError("holds no valid times")
         if layout.eyes:
             units.check_stamps(samples.t)
-    return Recording(stream.name, samples, fov=layout.fov, setup=layout.setup)
+    return Recording(stream.name, samples, fov=layout.fov, setup=layout.setup, screen=layout.screen)

@@ -84,6 +84,13 @@ class Names:
             if x is not None and y is not None
         ]
 
+    def angles(self, profile: Profile) -> list[Eye]:
+        """The profile's yaw and pitch, if they are here."""
+        yaw, pitch = self.find(profile.yaw), self.find(profile.pitch)
+        if yaw is None or pitch is None:
+            return []
+        return [Eye(yaw, pitch, None, self.find(profile.confidence))]
+
     def require(self, profile: Profile) -> None:
         """A column that the user has named must be here, even if the key is optional."""
         keys = ["x", "y", "valid", "confidence", "zone", "speed_kmh", "recording", "subject"]
@@ -104,7 +111,8 @@ def choose_profile(names: Names, options: ReadOptions) -> Profile | None:
     for profile in profiles:
         zones = profile.x == "x" or profile.zone != "zone"
         if names.find(profile.t) is not None and (
-            names.eyes(profile) or (zones and names.find(profile.zone) is not None)
+            names.eyes(profile)
+            or (zones and (names.angles(profile) or names.find(profile.zone) is not None))
         ):
             return profile
     return None

@@ -59,6 +59,16 @@ class Profile:
     height: str | None = None
     zone: str = "zone"
     speed_kmh: str = "speed_kmh"
+    yaw: str = "yaw"
+    pitch: str = "pitch"
+    head_yaw: str = "head_yaw"
+    head_pitch: str = "head_pitch"
+    eyelid: str = "eyelid"
+    pupil: str = "pupil"
+    target_x: str = "target_x"
+    target_y: str = "target_y"
+    trial: str = "trial"
+    stimulus: str = "stimulus"
     recording: str = "recording"
     subject: str = "subject"
     label: str = "label"
@@ -88,6 +98,8 @@ def built_in() -> dict[str, Profile]:
 def parse_columns(text: str) -> Profile:
     """The profile that a text such as `t=time:ms,x=lx+rx:px,y=ly+ry:px,lost=0` describes."""
     single = ["t", "zone", "confidence", "speed_kmh", "recording", "subject", "label"]
+    single += ["yaw", "pitch", "head_yaw", "head_pitch", "eyelid", "pupil", "target_x", "target_y"]
+    single += ["trial", "stimulus"]
     keys: dict[str, Any] = {}
 
     def choose(key: str, value: str, choices: Sequence[str]) -> str:
