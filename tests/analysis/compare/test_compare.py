@@ -170,6 +170,33 @@ def test_a_larger_group_does_not_seem_to_do_more_of_everything():
     assert [odds.ratio for odds in result.odds_ratios] == pytest.approx([1] * 9, abs=0.1)
 
 
+@pytest.mark.parametrize("moves", [1, 3, 40])
+@pytest.mark.parametrize("smoothing", ["auto", "own", "possible"])
+def test_a_group_is_not_said_to_favour_a_move_that_it_never_made(moves, smoothing):
+    long = ["ABC" * 133 + "A"] * 7 + [("AC" * moves + "ABC" * 133)[:400]]
+    people = each_a_person(["ABC" * 4] * 8 + long, "a" * 8 + "b" * 8)
+    result = compare(people, lengths=[2], shuffles=99, smoothing=smoothing)
+    (odds,) = (odds for odds in result.odds_ratios if odds.ngram == "AC")
+    assert odds.counts == (0, moves) and odds.low < odds.ratio < 1 < odds.high
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 9), st.integers(0, 900)), max_size=6),
+    st.sampled_from(["auto", "own", "possible"]),
+)
+def test_a_ratio_points_to_the_group_with_the_larger_share(columns, smoothing):
+    counts = np.array([*columns, (5, 0), (0, 1)]).T
+    odds = odds_ratios(csr_array(counts), np.array([True, False]), np.arange(2), 12, smoothing)
+    surplus = counts[0] * counts[1].sum() - counts[1] * counts[0].sum()
+    assert np.sign(odds.ratio - 1).tolist() == np.sign(surplus).tolist()
+    assert ((odds.woolf[0] < odds.ratio) & (odds.ratio < odds.woolf[1])).all()
+
+
+def test_a_common_move_that_the_short_scanpaths_never_make_is_beyond_chance():
+    counts = csr_array([[0, 88], [800, 2392]])
+    assert odds_ratios(counts, np.array([True, False]), np.arange(2), 6, "auto").woolf[1, 0] < 0.3
+
+
 def test_intervals_by_person_cover_when_people_differ():
     rng, covered = np.random.default_rng(9), []
     for _ in range(200):

@@ -11,10 +11,14 @@ from gazestream.analysis.compare.shuffles import pool
 from gazestream.core.jit import Array
 
 Smoothing = Literal["auto", "possible", "own"]
-"""One is added to the count of every `possible` n-gram, or to each n-gram's `own` 2×2 table."""
+"""`possible` adds one to the count of every possible n-gram, as the paper does. `own` adds to each
+n-gram's own 2×2 table, in proportion to the groups' totals."""
 
 Z = 1.96
-MOST_DISTORTION = 1.5
+MAX_IMBALANCE = 3
+MAX_DISTORTION = 1.5
+"""`auto` follows the paper only if the groups' totals are within MAX_IMBALANCE times of each other,
+and the added ones change their ratio by no more than MAX_DISTORTION times."""
 
 
 class Odds(NamedTuple):
@@ -32,7 +36,7 @@ class Odds(NamedTuple):
 def possible_ngrams(symbols: int, n: int, collapsed: bool, order_free: bool) -> int:
     if not order_free:
         return symbols * (symbols - collapsed) ** (n - 1)
-    # Without repeats, no symbol can fill more than every other place.
+    # Without repeats, a symbol can fill at most every second place. Subtract the sets with more.
     excess = n - (n + 1) // 2 - 1
     barred = symbols * comb(symbols + excess - 1, excess) if collapsed and excess >= 0 else 0
     return comb(symbols + n - 1, n) - barred
@@ -44,30 +48,47 @@ def odds_ratios(
     """`table` has a row for each recording, and `first` and `person` say whose it is."""
     counts = np.array([table[first].sum(axis=0), table[~first].sum(axis=0)])
     totals = counts.sum(axis=1, keepdims=True)
-    # Where the added ones outweigh the data, they make a larger group seem to do more of all.
-    grown = (totals + float(possible)) / totals
-    fair = grown.max() / grown.min() <= MOST_DISTORTION
-    over_all = possible > 1 and (smoothing == "possible" or (smoothing == "auto" and fair))
-    has = counts + 1.0
-    others = totals + float(possible if over_all else 2) - has
-    log_ratio = np.subtract(*np.log(has / others))
-    woolf = Z * np.sqrt((1 / has + 1 / others).sum(axis=0))
-    people = min(len(set(person[first])), len(set(person[~first])))
-    spread = _person_variance(table, first, person, counts / totals, 1 / has + 1 / others)
-    robust = (
-        stdtrit(people - 1, 0.975) * np.sqrt(spread * people / (people - 1)) if people > 1 else 0
+    shares = counts / totals
+    as_paper = possible > 1 and (
+        smoothing == "possible" or (smoothing == "auto" and _balanced(totals, possible))
     )
-    limits = [np.exp(log_ratio + [[-1], [1]] * half) for half in (woolf, np.maximum(woolf, robust))]
-    return Odds(counts, np.exp(log_ratio), limits[0], limits[1], possible if over_all else None)
+    hits = counts + 1.0
+    misses = totals + float(possible if as_paper else 2) - hits
+    add_one = np.subtract(*np.log(hits / misses))
+    # One more counts for more in a small total than in a large one, and can turn a ratio around.
+    # The same share, added to both groups, cannot.
+    added = 1 / totals.mean()
+    log_ratio = np.subtract(*np.log((shares + added) / (1 - shares + added)))
+    if as_paper:
+        log_ratio = np.where(np.sign(add_one) == np.sign(log_ratio), add_one, log_ratio)
+
+    slopes = 1 / hits + 1 / misses
+    woolf = Z * np.sqrt(slopes.sum(axis=0))
+    by_person, people = woolf, min(len(set(person[first])), len(set(person[~first])))
+    if people > 1:
+        variance = _person_variance(table, first, person, shares, slopes) * people / (people - 1)
+        by_person = np.maximum(woolf, stdtrit(people - 1, 0.975) * np.sqrt(variance))
+    # Where the two estimates differ the counts are too few to choose, so an interval covers both.
+    estimates = np.sort([add_one, log_ratio], axis=0)
+    limits = [np.exp(estimates + [[-1], [1]] * margin) for margin in (woolf, by_person)]
+    return Odds(counts, np.exp(log_ratio), limits[0], limits[1], possible if as_paper else None)
+
+
+def _balanced(totals: Array, possible: int) -> bool:
+    growth = (totals + float(possible)) / totals
+    return (
+        totals.max() <= MAX_IMBALANCE * totals.min()
+        and growth.max() <= MAX_DISTORTION * growth.min()
+    )
 
 
 def _person_variance(
     table: csr_array, first: Array, person: Array, shares: Array, slopes: Array
 ) -> Array:
-    """The sandwich estimate: the sum of squares of each person's pull on the log odds ratio.
+    """The sandwich estimate: the sum of squares of each person's influence on the log odds ratio.
 
-    A pull is Σ over the groups of ± slope × (count − share × total). It is expanded here, so that
-    the table stays sparse.
+    That influence is Σ over the groups of ± slope × (count − share × total). The square is
+    multiplied out here, so that the table stays sparse.
     """
     parts = [pool(csr_array(table * group[:, None]), person) for group in (first, ~first)]
     totals = np.array([part.sum(axis=1) for part in parts], float)

@@ -43,12 +43,13 @@ def verdict(result: Comparison) -> str:
     corrected *= len(result.tests) > 1
     corrected += [f"{show_p(p)} corrected for all pairs"] * (result.p_across_pairs is not None)
     ps = "; ".join([f"p = {show_p(best.p)}", *corrected])
-    sure = sum(odds.p_corrected <= ALPHA for odds in result.odds_ratios)
+    differing = sum(odds.p_corrected <= ALPHA for odds in result.odds_ratios)
     return (
         f"At the 5% level, the {best.n}-grams of {' and '.join(result.groups)} {found}: "
         f"Hellinger distance {best.hellinger:.3f}, {ps}. "
-        f"Of the {best.distinct:,} different {best.n}-grams, {f'{sure:,}' if sure else 'none'} "
-        f"{'differs' if sure < 2 else 'differ'} after correction for their number."
+        f"Of the {best.distinct:,} different {best.n}-grams, "
+        f"{f'{differing:,}' if differing else 'none'} {'differs' if differing < 2 else 'differ'} "
+        "after correction for their number."
     )
 
 
@@ -83,7 +84,9 @@ def odds_table(result: Comparison) -> Table:
         for odds in result.extremes()
     ]
     header = ["n-gram", "Counts", "Odds ratio", "95% CI", "By person", "p", "Corrected p"]
-    caption = "The largest and smallest odds ratios, {} / {}.".format(*result.groups)
+    caption = "The extreme odds ratios, {0} / {1}. Above 1 is more common in {0}.".format(
+        *result.groups
+    )
     return Table(header, rows, caption)
 
 
@@ -121,9 +124,12 @@ def pairs_table(results: Sequence[Comparison]) -> Table:
 def methods(result: Comparison, origin: str = "") -> str:
     settings, evidence, (one, other) = result.settings, result.evidence, result.summaries
     lengths = ", ".join(str(test.n) for test in result.tests)
-    added = "each cell of the n-gram's 2×2 table"
+    smoothed = "adding counts to each n-gram's 2×2 table in proportion to the groups' totals"
     if evidence.smoothed_over:
-        added = f"the count of each of the {evidence.smoothed_over:,} possible n-grams"
+        smoothed = (
+            f"adding one to the count of each of the {evidence.smoothed_over:,} possible n-grams "
+            f"or, where that would have reversed a ratio, {smoothed}"
+        )
     sentences = [
         f"We compared {one.name} (people: {one.people}; recordings: {one.recordings:,}) with "
         f"{other.name} (people: {other.people}; recordings: {other.recordings:,}) by the method of "
@@ -141,8 +147,9 @@ def methods(result: Comparison, origin: str = "") -> str:
         "deviation, and corrected p for the lengths tried by Westfall and Young's single-step "
         "min-p method." * (len(result.tests) > 1),
         "Holm's method corrected it for the pairs of groups." * (result.p_across_pairs is not None),
-        f"Odds ratios were computed after adding one to {added}, with Woolf's 95% intervals, and "
-        "with intervals widened to a sandwich estimate of the variance between people. Each "
+        f"Odds ratios were computed after {smoothed}. Their 95% intervals are Woolf's, with one "
+        "added to each count, and extended to leave the same margin around the reported ratio. "
+        "Those by person were widened to a sandwich estimate of the variance between people. Each "
         "n-gram was tested on the same permutations, by the smaller of two z-scores (its surplus "
         "over its usual share, and the root of its share in each permuted unit), and p was "
         "corrected for all n-grams of its length by the single-step max-T method.",
