@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,8 +9,10 @@ from typer.testing import CliRunner
 
 from gazestream import GazestreamError
 from gazestream.cli import app
+from support.accessibility import violations
 from support.gaze import STYLES, dataset, write_dataset
 from support.letters import drawn
+from support.web import CHROMIUM, NASTY, browser_page
 
 LABELS = ["<script>alert(1)</script>", r"_$\frac$ & 眼"]
 
@@ -105,29 +106,57 @@ def test_a_result_never_replaces_the_data(letters):
     assert letters.read_bytes() == before
 
 
-def test_reports_stand_alone_in_a_browser(letters, gaze, tmp_path):
-    api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+needs_browser = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+
+@needs_browser
+async def test_reports_stand_alone_in_a_browser(letters, gaze, tmp_path):
     reports = {
         "compare": (["compare", letters, "--figures", tmp_path / "svg"], 5, LABELS[1]),
         "similarity": (["similarity", letters], 3, LABELS[1]),
+        "evaluate": (["evaluate", letters, "--method", "jaccard"], 3, LABELS[1]),
         "gaze": (["compare", gaze, "--groups", "read", "scan"], 6, "Density (1 is even)"),
     }
-    with api.sync_playwright() as playwright:
-        page, events = playwright.chromium.launch(executable_path=chromium).new_page(), []
-        for kind in ("request", "dialog", "console", "pageerror"):
+    async with browser_page(width=360) as page:
+        events = []
+        for kind in ("request", "dialog", "console"):
             page.on(kind, lambda event: events.append(getattr(event, "url", repr(event))))
         for name, (arguments, figures, label) in reports.items():
             run(*arguments, "--report", file := tmp_path / f"{name}.html")
             events.clear()
-            page.goto(file.as_uri())
+            await page.goto(file.as_uri())
             assert [e for e in events if not e.startswith("data:")] == [file.as_uri()]
-            assert (page.locator("svg").count(), page.locator("script").count()) == (figures, 0)
-            assert label in page.locator("svg text").all_text_contents()
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        assert "10,000 random permutations" in page.inner_text("body")
-        with page.expect_download() as download:
-            page.get_by_text("Save as SVG").first.click()
-        saved = [download.value.path(), *(tmp_path / "svg").iterdir()]
+            assert [await page.locator(tag).count() for tag in ("svg", "script")] == [figures, 0]
+            assert label in await page.locator("svg text").all_text_contents()
+            assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            assert await violations(page) == []
+        assert "10,000 random permutations" in await page.inner_text("body")
+        async with page.expect_download() as download:
+            await page.get_by_text("Save as SVG").first.click()
+        saved = [await (await download.value).path(), *(tmp_path / "svg").iterdir()]
         assert [ElementTree.parse(f).getroot().tag[-3:] for f in saved] == ["svg"] * 6
+
+
+@needs_browser
+async def test_a_similarity_report_names_each_recording_and_its_nearest(tmp_path):
+    rng, names = np.random.default_rng(1), [NASTY, *(f"person {i}" for i in range(5))]
+    labels = [f"Reading a long technical document, condition {letter}" for letter in "AB"]
+    rows = [(name, labels[i % 2], drawn(rng, 30)) for i, name in enumerate(names)]
+    with (study := tmp_path / "study.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("subject", "label", "scanpath"), *rows])
+    run("similarity", study, "--report", report := tmp_path / "report.html")
+    async with browser_page() as page:
+        await page.goto(report.as_uri())
+        assert sorted(await page.locator("svg title").all_text_contents()) == sorted(names)
+        for figure in await page.locator("svg").all():
+            texts = await figure.locator("text").all_text_contents()
+            assert {text[-3:] for text in texts if text.startswith("Read")} == {"n A", "n B"}
+        lines = await page.locator("table").last.locator("tbody tr").all()
+        table = [await line.locator("td").all_text_contents() for line in lines]
+    assert sorted(row[1] for row in table) == sorted(names)
+    for _, name, _, _, *nearest in table:
+        found = csv.DictReader(io.StringIO(run("similarity", study, "--nearest", name)))
+        for cell, row in zip(nearest, list(found)[:3], strict=True):
+            other, alike = cell.removesuffix(")").rsplit(" (", 1)
+            assert other == row["recording"].lstrip("'")
+            assert float(alike) == pytest.approx(float(row["similarity"]), abs=1e-3)

@@ -11,15 +11,8 @@ from scipy.ndimage import gaussian_filter
 
 from gazestream.analysis.compare.comparison import ALPHA, Comparison
 from gazestream.analysis.reports.compare_text import show_p
-from gazestream.analysis.reports.plots import (
-    COLOURS,
-    WIDTH,
-    heat_map,
-    panels,
-    plain_log,
-    short,
-    styled,
-)
+from gazestream.analysis.reports.labels import shorten
+from gazestream.analysis.reports.plots import COLOURS, WIDTH, heat_map, panels, plain_log, styled
 from gazestream.analysis.scanpaths.areas import outline
 from gazestream.analysis.scanpaths.spelling import collapse
 from gazestream.core.jit import Array
@@ -60,15 +53,16 @@ def fixation_maps(result: Comparison) -> Figure:
         counts = np.histogram2d(y, x, (72, 128), ((0, 1), (0, 1)))[0]
         maps.append(gaussian_filter(counts, 2) * counts.size / len(x))
     norm = PowerNorm(0.5, 0, np.max(maps) or 1)
-    for axes, density, name in zip(both, maps, result.groups, strict=True):
+    zones = [zone for zone in result.evidence.zones if zone.drawn]
+    for axes, density, title in zip(both, maps, shorten(result.groups, 36), strict=True):
         image = axes.imshow(density, "Blues", norm, extent=(0, 1, 1, 0), aspect=aspect)
-        for zone in (zone for zone in result.evidence.zones if zone.drawn):
+        for zone, name in zip(zones, shorten([zone.name for zone in zones], 12), strict=True):
             corners = outline(zone)
             axes.add_patch(Polygon(corners, fill=False, color=COLOURS[1], linewidth=0.8))
             x, y = corners.mean(axis=0)
-            label = axes.text(x, y, short(zone.name, 12), ha="center", va="center", clip_on=True)
+            label = axes.text(x, y, name, ha="center", va="center", clip_on=True)
             label.set(size=7, bbox={"color": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})
-        axes.set(title=short(name, 40), xlabel="x", xlim=(0, 1), ylim=(1, 0))
+        axes.set(title=title, xlabel="x", xlim=(0, 1), ylim=(1, 0))
         axes.spines[:].set(visible=True, color="#bbbbbb")
     both[0].set_ylabel("y")
     figure.colorbar(image, ax=both, label="Density (1 is even)", shrink=0.7)
@@ -78,13 +72,13 @@ def fixation_maps(result: Comparison) -> Figure:
 @styled
 def area_shares(result: Comparison) -> Figure:
     _, names, shares = _areas(result)
-    names = [short(name, 18) for name in names]
+    names = shorten(names, 18)
     slanted = max(map(len, names), default=0) * len(names) > 60
     figure, (axes,) = panels(height=1.4 + 0.7 * slanted)
     image = axes.imshow(shares, "Blues", vmin=0, aspect="auto", interpolation="none")
     size = 8.5 if len(names) <= 24 else 6
     axes.set_xticks(range(len(names)), names, rotation=90 * slanted, size=size)
-    axes.set_yticks((0, 1), [short(name) for name in result.groups])
+    axes.set_yticks((0, 1), shorten(result.groups))
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, color="#bbbbbb")
     for (row, column), share in np.ndenumerate(shares if len(names) <= 16 else []):
@@ -105,10 +99,11 @@ def transition_maps(result: Comparison) -> Figure:
             np.add.at(group, (place[string[:-1]], place[string[1:]]), 1)
     shares = (counts / counts.sum(axis=(1, 2), keepdims=True).clip(1))[:, :-1, :-1]
     figure, both = panels(1, 2, height=3.5, sharey=True)
-    for axes, share, count, name in zip(both, shares, counts, result.groups, strict=True):
+    titles = shorten(result.groups, 30)
+    for axes, share, count, title in zip(both, shares, counts, titles, strict=True):
         cells = np.where(count > 0, count.astype(str), "")[:-1, :-1]
         image = heat_map(axes, share, names, shares.max(), cells if counts.max() < 1000 else None)
-        axes.set(title=short(name, 40), xlabel="To")
+        axes.set(title=title, xlabel="To")
     both[0].set_ylabel("From")
     both[1].tick_params(labelleft=False)
     percent = PercentFormatter(1)
@@ -162,11 +157,12 @@ def forest(result: Comparison) -> Figure:
         face = colour if odds.p_corrected <= ALPHA else "white"
         axes.plot(odds.ratio, row, "o", color=colour, markerfacecolor=face, markersize=6)
     axes.axvline(1, color="#555555", linewidth=0.8, linestyle="--")
-    names = [fill(short(odds.ngram, 124), 66) for odds in shown]
+    names = [fill(name, 66) for name in shorten([odds.ngram for odds in shown], 124)]
     wordy = max(map(len, names)) > 30
     axes.set_yticks(range(len(shown)), names, size=7 if wordy else 8.5)
-    one, other = (short(name, 16) for name in result.groups)
-    axes.set(xscale="log", ylim=(len(shown) - 0.4, -0.6))
-    axes.set_xlabel(f"Odds ratio\n← more in {other}   |   more in {one} →")
+    one, other = shorten(result.groups, 16)
+    axes.set(xscale="log", xlabel="Odds ratio", ylim=(len(shown) - 0.4, -0.6))
+    axes.set_title(f"← more in {other}", loc="left", color=COLOURS[1], size=8)
+    axes.set_title(f"more in {one} →", loc="right", color=COLOURS[0], size=8)
     plain_log(axes.xaxis, 5 if wordy else 8)
     return figure

@@ -84,8 +84,10 @@ def odds_table(result: Comparison) -> Table:
         for odds in result.extremes()
     ]
     header = ["n-gram", "Counts", "Odds ratio", "95% CI", "By person", "p", "Corrected p"]
-    caption = "The extreme odds ratios, {0} / {1}. Above 1 is more common in {0}.".format(
-        *result.groups
+    one, other = result.summaries
+    caption = (
+        f"The most extreme odds ratios. Counts are of {one.ngrams:,} in {one.name} / of "
+        f"{other.ngrams:,} in {other.name}. A ratio above 1 means more common in the first."
     )
     return Table(header, rows, caption)
 

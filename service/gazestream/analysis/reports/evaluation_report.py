@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from gazestream.analysis.reports.labels import shorten
 from gazestream.analysis.reports.page import Page
-from gazestream.analysis.reports.plots import MOST_TICKS, confusion_matrix, panels, short, styled
+from gazestream.analysis.reports.plots import MOST_TICKS, confusion_matrix, panels, styled
 from gazestream.model import metrics
 from gazestream.model.evaluation import Evaluation
 from gazestream.model.protocols import Trials
@@ -108,6 +109,6 @@ def _by_person(accuracy: dict[str, float], overall: float) -> Figure:
     axes.bar(range(len(names)), [accuracy[name] for name in names])
     axes.axhline(overall, color="#222222", linewidth=1)
     named = names if len(names) <= MOST_TICKS else []
-    axes.set_xticks(range(len(named)), [short(name, 12) for name in named], rotation=90)
+    axes.set_xticks(range(len(named)), shorten(named, 12), rotation=90)
     axes.set(ylabel="Accuracy", xlabel="Person", ylim=(0, 1.02))
     return figure

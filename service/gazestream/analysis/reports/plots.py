@@ -1,19 +1,24 @@
-"""What every figure shares: its style, its way to SVG, and heat maps."""
+"""What every figure shares: its style, its export to SVG, and heat maps."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from gazestream.analysis.reports.labels import printable, shorten
 from gazestream.core.jit import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,6 +43,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
 }
+_NAMED_POINT = re.compile(r'<a xlink:href="title:([^"]*)"[^>]*>(.*?)</a>', re.DOTALL)
 
 
 def styled(draw: F) -> F:
@@ -61,10 +67,10 @@ def plain_log(axis: Axis, most: int = 8) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def short(text: str, most: int = 24) -> str:
-    """A user's text as a label: printable, and of a length that leaves room for the plot."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+def name_points(points: Collection, names: Sequence[str]) -> None:
+    """Have each point of a scatter plot show its name under the pointer."""
+    # Matplotlib can give a point only a link. `to_svg` turns these into titles.
+    points.set_urls([f"title:{quote(printable(name))}" for name in names])
 
 
 @styled
@@ -75,7 +81,10 @@ def to_svg(figure: Figure, salt: str = "") -> str:
         warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts draw the text, not ours
         nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", dpi=200, metadata=nothing)
-    svg = text.getvalue()
+    svg = _NAMED_POINT.sub(
+        lambda point: f"<g><title>{escape(unquote(point[1]))}</title>{point[2]}</g>",
+        text.getvalue(),
+    )
     return svg[svg.index("<svg") :]
 
 
@@ -85,7 +94,7 @@ def heat_map(
     """A square table in shades from 0 to `most`. `cells` is the text to write in it."""
     image = axes.imshow(values, cmap="Blues", vmin=0, vmax=most or 1, interpolation="none")
     ticks = range(0, len(names), -(-len(names) // MOST_TICKS))
-    labels = [short(names[i], 18) for i in ticks]
+    labels = shorten([names[i] for i in ticks], 18)
     size = 8.5 if len(labels) <= 16 else 6
     slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     if len(labels) > 16:
