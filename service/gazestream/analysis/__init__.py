@@ -1,1 +1,1 @@
-"""Offline scanpath comparison, plots and reports."""
+"""Offline analysis of recordings. The modules here are the API; the folders hold their parts."""

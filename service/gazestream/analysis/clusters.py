@@ -20,7 +20,7 @@ from gazestream.recordings import Recording
 
 SIDES = 16
 LATTICE = 8
-"""Fixations are pooled in squares of the radius ÷ this, so that a dense spot costs no more."""
+"""Fixations are pooled in squares of side radius ÷ LATTICE, which bounds DBSCAN's work."""
 
 
 class FoundZones(NamedTuple):
@@ -32,9 +32,9 @@ class FoundZones(NamedTuple):
 def find_zones(
     recordings: Sequence[Recording], radius: float = 1.0, min_fixations: int | None = None
 ) -> FoundZones:
-    """A convex zone around each cluster, named A, B, C… from the most fixated. Labels go unused.
+    """A convex zone around each cluster, named A, B, C… from the most fixated. Labels are ignored.
 
-    A cluster's core has `min_fixations` within `radius` degrees: by default 1% of all, and 5.
+    A cluster's core has `min_fixations` within `radius` degrees: by default 1% of all, at least 5.
     """
     if not 0.05 <= radius <= 45:
         raise GazestreamError(f"the radius is {radius:g}; expected degrees from 0.05 to 45")
@@ -61,12 +61,9 @@ def find_zones(
             f"expected 1 to {MAX_ZONES}, so change --radius or --min-fixations"
         )
     order = np.argsort(-sizes, kind="stable")
-    shapes = {_name(i): _around(spots[labels == k]) * side / fov for i, k in enumerate(order)}
-    # The first zone that holds a point gets it, so one that lies within another must come first.
-    boxes = {name: np.r_[shape.min(axis=0), -shape.max(axis=0)] for name, shape in shapes.items()}
-    names = sorted(boxes, key=lambda name: -sum(all(box <= boxes[name]) for box in boxes.values()))
+    shapes = [_outline_around(spots[labels == k]) * side / fov for k in order]
     return FoundZones(
-        tuple(Zone(name=name, polygon=shapes[name].round(5).tolist()) for name in names),
+        tuple(Zone(name=_name(i), polygon=s.round(5).tolist()) for i, s in enumerate(shapes)),
         f"The zones were convex outlines of the clusters that DBSCAN found among all "
         f"{len(points):,} fixations, blind to the labels (radius {radius:g}°, at least {least}).",
     )
@@ -74,7 +71,7 @@ def find_zones(
 
 def save_zones(zones: Sequence[Zone], path: str | PathLike[str]) -> None:
     """Write them as config. A file that someone wrote or edited is not replaced."""
-    if Path(path).is_file() and not _only_found_zones(Path(path)):
+    if Path(path).is_file() and not _unedited(Path(path)):
         raise GazestreamError(f"{path}: exists, and was written or edited by hand; name a new file")
     tables = [
         f"\n[[zones]]\n{tomli_w.dumps({'name': zone.name})}polygon = {outline(zone).tolist()}\n"
@@ -88,7 +85,7 @@ def _header(body: str) -> str:
     return f"# Zones found by gazestream. Checksum {zlib.crc32(body.encode()):08x}\n"
 
 
-def _only_found_zones(path: Path) -> bool:
+def _unedited(path: Path) -> bool:
     header, _, body = path.read_text("utf-8", "replace").partition("\n")
     return not header + body or header + "\n" == _header(body)
 
@@ -97,7 +94,7 @@ def _name(index: int) -> str:
     return chr(ord("A") + index % 26) + (str(index // 26 + 1) if index >= 26 else "")
 
 
-def _around(spots: Array) -> Array:
+def _outline_around(spots: Array) -> Array:
     """The corners where tangents from SIDES directions meet, a little way outside the spots."""
     angles = np.arange(SIDES) * 2 * np.pi / SIDES
     normals = np.column_stack((np.cos(angles), np.sin(angles)))

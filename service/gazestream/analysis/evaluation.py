@@ -1,4 +1,4 @@
-"""The paper's methods and classifiers, on the folds and windows that our own model is tried on."""
+"""The paper's methods and classifiers, on the same folds and windows as the live model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -51,8 +51,9 @@ def evaluate_classifiers(
         held_out, sources = "test set", [*corpus.recordings, *labelled(test)]
         folds = [-1] * len(recordings) + [0] * len(test)
     parts = [list(cold_windows(source.samples, corpus.window)) for source in sources]
+    # In a window of letters, the last sample only marks where the letter before it ends.
     windows = [
-        replace(source, samples=part if source.timed else part[:-1])  # that only ends a letter
+        replace(source, samples=part if source.timed else part[:-1])
         for source, own in zip(sources, parts, strict=True)
         for part in own
     ]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from functools import cache
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
 
-GRID = 3
+DEFAULT_GRID = 3
 MAX_GROUPS = 16
 
 
@@ -57,10 +58,10 @@ def compare_pairs(
     checked, names = CompareSettings(**settings), _groups(recordings, groups)
     if len(names) > MAX_GROUPS:
         raise GazestreamError(f"there are {len(names)} groups, over {MAX_GROUPS}; name two of them")
-    study = _Study([r for r in recordings if r.label in names], symbols or Symbols(), checked)
+    counted = _Counted([r for r in recordings if r.label in names], symbols or Symbols(), checked)
     pairs, found = list(combinations(names, 2)), []
     for pair in pairs:
-        found.append(study.compare(*pair))
+        found.append(counted.compare(*pair))
         progress(len(found) / len(pairs))
     if len(found) == 1:
         return found
@@ -87,8 +88,8 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:MAX_GROUPS])) + "…" * (len(names) > MAX_GROUPS) or "none"
 
 
-class _Study:
-    """What all pairs of groups share."""
+class _Counted:
+    """The recordings' n-grams, counted once for all pairs of groups."""
 
     def __init__(
         self, recordings: list[Recording], symbols: Symbols, settings: CompareSettings
@@ -96,9 +97,9 @@ class _Study:
         self.settings, self.zones = settings, symbols.zones
         self.labels = np.array([recording.label for recording in recordings], object)
         self.subjects = np.array([recording.subject for recording in recordings], object)
-        self.scanpaths = paths = to_scanpaths(recordings, symbols.or_grid(GRID))
+        self.scanpaths = paths = to_scanpaths(recordings, symbols.or_grid(DEFAULT_GRID))
         self.strings = list(map(collapse, paths.strings)) if settings.collapse else paths.strings
-        self.common: dict[str, tuple[str | None, int]] = {}
+        self.common = cache(self._common_scanpath)
         if settings.words == "engine":
             words = engine_words.EngineWords(recordings, symbols.zones)
             self.ngrams, self.coding = engine_ngrams(words, settings.ns), engine_words.DESCRIPTION
@@ -123,12 +124,12 @@ class _Study:
                 "or its gaze stays in one area"
             )
         shuffling = design, settings.shuffles, settings.seed
-        found = permutation.distances([g.counts for g in usable.values()], *shuffling)
-        corrected = permutation.corrected_for_lengths(found).tolist()
+        distances = permutation.distances([g.counts for g in usable.values()], *shuffling)
+        corrected = permutation.corrected_for_lengths(distances).tolist()
         tests = [
             LengthTest(n, float(row[0]), float(permutation.p_values(row, row[0])), p,
                        float(row[1:].std()), float(row[1:].mean()), ngrams.counts.shape[1])
-            for (n, ngrams), row, p in zip(usable.items(), found, corrected, strict=True)
+            for (n, ngrams), row, p in zip(usable.items(), distances, corrected, strict=True)
         ]  # fmt: skip
         n = max(tests, key=lambda test: round(test.null_sd, 9)).n
         ratios, smoothed_over = self._odds(usable[n], n, rows, first, design)
@@ -138,14 +139,14 @@ class _Study:
         notes += _cautions(
             design,
             self.scanpaths.left_out,
-            permutation.chance_of_so_few(usable[n].counts, *shuffling),
+            permutation.imbalance_p(usable[n].counts, *shuffling),
         )
         totals = np.sum([odds.counts for odds in ratios], axis=0).tolist()
         evidence = Evidence(
             self.scanpaths,
             self.zones,
             (rows[first], rows[~first]),
-            dict(zip(usable, found[:, 1:], strict=True)),
+            dict(zip(usable, distances[:, 1:], strict=True)),
             {k: ngrams.counts.sum(axis=0) for k, ngrams in usable.items()},
             smoothed_over,
             self.coding,
@@ -175,16 +176,17 @@ class _Study:
 
     def _group(self, label: str, ngrams: int) -> Group:
         rows = np.flatnonzero(self.labels == label)
-        if label not in self.common:
-            long = [
-                self.strings[i] for i in rows if len(self.strings[i]) >= self.settings.min_length
-            ]
-            text = common_scanpath(replace(self.scanpaths, strings=long).texts())
-            self.common[label] = text and self.scanpaths.spell(list(map(ord, text))), len(long)
-        return Group(label, len(set(self.subjects[rows])), len(rows), ngrams, *self.common[label])
+        return Group(label, len(set(self.subjects[rows])), len(rows), ngrams, *self.common(label))
+
+    def _common_scanpath(self, label: str) -> tuple[str | None, int]:
+        """By eMINE, and how many scanpaths were long enough for it."""
+        strings = compress(self.strings, self.labels == label)
+        long = [string for string in strings if len(string) >= self.settings.min_length]
+        text = common_scanpath(replace(self.scanpaths, strings=long).texts())
+        return text and self.scanpaths.spell(list(map(ord, text))), len(long)
 
 
-def _cautions(design: Design, left_out: float, so_few: float) -> list[str]:
+def _cautions(design: Design, left_out: float, imbalance_p: float) -> list[str]:
     notes = []
     if design.arrangements < 2 / ALPHA:
         notes.append(
@@ -196,7 +198,7 @@ def _cautions(design: Design, left_out: float, so_few: float) -> list[str]:
             f"{left_out:.0%} of the fixations lay in no zone, and were left out. "
             "Grow the zones, or put a grid behind them, to keep those."
         )
-    if so_few <= ALPHA:
+    if imbalance_p <= ALPHA:
         notes.append(
             "One group's scanpaths have fewer n-grams than chance explains. That alone raises the "
             "distance, so the difference may lie in their length rather than their order."

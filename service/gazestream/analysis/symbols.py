@@ -46,8 +46,8 @@ class Symbols(Checked):
 
     def or_runs(self) -> Self:
         """With runs, if nothing asks for fixations."""
-        settled = self.runs is not None or self.duration or self.saccades
-        return self if settled else self.model_copy(update={"runs": True})
+        decided = self.runs is not None or self.duration or self.saccades
+        return self if decided else self.model_copy(update={"runs": True})
 
     def describe(self, positions: bool, timed: bool) -> str:
         """For a paper's methods."""

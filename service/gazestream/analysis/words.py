@@ -42,13 +42,13 @@ class Words(Checked):
 
     def count(self, string: Array, alphabet: int) -> Bag:
         """Shorter words have lower codes; those of one length follow their symbols' order."""
-        readings = _readings(self.lengths, self.gaps, self.reverse, alphabet)
-        return Bag(*_count(np.asarray(string, np.uint16), *readings, alphabet))
+        packed = _patterns(self.lengths, self.gaps, self.reverse, alphabet)
+        return Bag(*_count(np.asarray(string, np.uint16), *packed, alphabet))
 
 
 @lru_cache
 def first_codes(alphabet: int, longest: int) -> Array:
-    """The first code of each length from 0, and then the number of codes."""
+    """The first word code of each length from 0, followed by the number of codes."""
     sizes = [0, 0, *(alphabet**length for length in range(1, longest + 1))]
     if sum(sizes) >= 1 << 62:
         raise GazestreamError(
@@ -74,31 +74,32 @@ def word_table(bags: Iterable[Bag]) -> tuple[csr_array, Array]:
 
 
 @lru_cache
-def _readings(
+def _patterns(
     lengths: tuple[int, ...], gaps: int, reverse: bool, alphabet: int
 ) -> tuple[Array, Array, Array]:
     every = [p for length in sorted(set(lengths)) for p in patterns(length, gaps, reverse)]
-    agos = np.array([(*p, *[0] * (MAX_LENGTH - len(p))) for p in every], np.uint8)
-    return agos, np.array(list(map(len, every))), first_codes(alphabet, max(lengths))
+    offsets = np.array([(*p, *[0] * (MAX_LENGTH - len(p))) for p in every], np.uint8)
+    return offsets, np.array(list(map(len, every))), first_codes(alphabet, max(lengths))
 
 
 @kernel
 def _count(
-    string: Array, agos: Array, lengths: Array, first: Array, alphabet: int
+    string: Array, offsets: Array, lengths: Array, first: Array, alphabet: int
 ) -> tuple[Array, Array]:
+    """Count in a hash table with linear probing, or by direct index if the vocabulary is small."""
     most = min(len(string) * len(lengths), first[-1])
     bits = int(np.log2(most + 1)) + 2
     mask = (1 << bits) - 1
-    direct = first[-1] <= 8 << bits  # then each word has a place of its own
-    places = np.zeros(first[-1] if direct else 1 << bits, np.int32)  # of a word in `words`, + 1
+    direct = first[-1] <= 8 << bits
+    places = np.zeros(first[-1] if direct else 1 << bits, np.int32)  # 1 + index into `words`
     words, counts = np.empty(most + 1, np.int64), np.zeros(most + 1, np.int32)
     codes, found = np.empty(len(string), np.int64), 0
     for i in range(len(lengths)):
-        ring, pattern, length = np.zeros(MAX_REACH, np.uint16), agos[i], lengths[i]
+        ring, pattern, length = np.zeros(MAX_REACH, np.uint16), offsets[i], lengths[i]
         for newest in range(len(string)):
             ring[newest % MAX_REACH] = string[newest] + 1
             codes[newest] = word_code(ring, newest, pattern, length, alphabet)
-        for code in codes[pattern.max() :]:  # before that, the pattern reaches past the start
+        for code in codes[pattern.max() :]:  # earlier words would begin before the string
             word = first[length] + code
             at = np.uint64(word if direct else word * 0x1E3779B97F4A7C15 >> 64 - bits & mask)
             while not direct and places[at] and words[places[at] - 1] != word:

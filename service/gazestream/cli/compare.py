@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gazestream.analysis.symbols import Symbols
 
 
-_test, _finding = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))
+_test, _dbscan = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))
 
 
 @shared.including(symbols=shared.symbol_options)
@@ -45,11 +45,11 @@ def compare(
         int | None, _test("--min-length", "N", "The shortest scanpath for eMINE. Default: 8.")
     ] = None,
     find_zones: Annotated[
-        Path | None, _finding("--find-zones", "F.toml", "Use DBSCAN's zones, and save them here.")
+        Path | None, _dbscan("--find-zones", "F.toml", "Use DBSCAN's zones, and save them here.")
     ] = None,
-    radius: Annotated[float | None, _finding("--radius", "DEG", "Default: 1.")] = None,
+    radius: Annotated[float | None, _dbscan("--radius", "DEG", "Default: 1.")] = None,
     min_fixations: Annotated[
-        int | None, _finding("--min-fixations", "N", "Within the radius. Default: 1% of all.")
+        int | None, _dbscan("--min-fixations", "N", "Within the radius. Default: 1% of all.")
     ] = None,
     config: o.ConfigOption = None,
     fov: o.FovOption = None,
@@ -67,11 +67,11 @@ def compare(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    asked = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles, seed=seed)
-    asked |= given(smoothing=smoothing, min_length=min_length, order_free=order_free)
-    asked = dict(CompareSettings(collapse=not keep_repeats, **asked))
-    finding = given(radius=radius, min_fixations=min_fixations)
-    if finding and not find_zones:
+    test = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles, seed=seed)
+    test |= given(smoothing=smoothing, min_length=min_length, order_free=order_free)
+    test = dict(CompareSettings(collapse=not keep_repeats, **test))
+    dbscan = given(radius=radius, min_fixations=min_fixations)
+    if dbscan and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
     shared.check_outputs(datasets, report, find_zones)
     recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
@@ -80,11 +80,11 @@ def compare(
         from gazestream.analysis import clusters
 
         with about(datasets[0]):
-            zones, origin = clusters.find_zones(recordings, **finding)
+            zones, origin = clusters.find_zones(recordings, **dbscan)
         clusters.save_zones(zones, find_zones)
     coding = symbols(zones)
     with about(datasets[0]), progress_bar("Permuting") as progress:
-        results = compare_pairs(recordings, groups, coding, progress=progress, **asked)
+        results = compare_pairs(recordings, groups, coding, progress=progress, **test)
     if report or figures:
         from gazestream.analysis.compare_report import compare_report
 

@@ -66,7 +66,7 @@ def including(**groups: Command) -> Callable[[Command], Command]:
 
 
 def given(**values: Any) -> dict[str, Any]:
-    """The options that were set, so that the defaults stand in one place."""
+    """Only the options that the user set, so that the rest keep the library's defaults."""
     return {key: value for key, value in values.items() if value is not None and value is not False}
 
 

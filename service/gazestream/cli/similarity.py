@@ -55,7 +55,7 @@ def similarity(
 
     settings = load_settings(config, fov=fov, setup=setup)
     options, chosen = o.options_of(settings, screen, columns), method(settings.zones)
-    judge = classifier()
+    chosen_classifier = classifier()
     if confidence and chosen.name != "minhash":
         raise GazestreamError("--confidence is for --method minhash")
     if nearest and (report or figures or confidence):
@@ -83,7 +83,7 @@ def similarity(
     if report or figures:
         from gazestream.analysis.similarity_report import similarity_report
 
-        shared.save_page(similarity_report(result, judge), report, figures)
+        shared.save_page(similarity_report(result, chosen_classifier), report, figures)
     with destination as file:
         result.write_csv(file)
 
@@ -101,10 +101,10 @@ def _query(name: str, names: list[str], options: "ReadOptions") -> "str | Record
 def _listing(found: "list[Neighbour]") -> str:
     from gazestream.recordings.formats.cells import guard
 
-    text, sure = io.StringIO(), any(neighbour.confidence for neighbour in found)
+    text, columns = io.StringIO(), 5 if any(neighbour.confidence for neighbour in found) else 4
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["recording", "label", "subject", "similarity", *["confidence"] * sure])
+    writer.writerow(["recording", "label", "subject", "similarity", "confidence"][:columns])
     for *names, alike, confidence in found:
-        figures = [f"{alike:.4f}", *[f"{confidence or 0:.1f}"] * sure]
-        writer.writerow([*(guard(name or "") for name in names), *figures])
+        row = [*(guard(name or "") for name in names), f"{alike:.4f}", f"{confidence or 0:.1f}"]
+        writer.writerow(row[:columns])
     return text.getvalue()

@@ -1,1 +1,1 @@
-"""The statistics of Reani et al. (2018)."""
+"""Statistics that compare two groups' n-grams, after Reani et al. (2018)."""

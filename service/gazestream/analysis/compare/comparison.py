@@ -1,6 +1,7 @@
-"""What `compare` is asked, and what it answers."""
+"""The settings and the results of `compare`."""
 
 from dataclasses import dataclass, field
+from math import log
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
@@ -27,7 +28,7 @@ class CompareSettings(Checked):
     seed: int = Field(default=0, ge=0)
     smoothing: Smoothing = "auto"
     min_length: int = Field(default=8, ge=1)
-    """Shorter scanpaths are left out of eMINE, and of nothing else."""
+    """Shorter scanpaths are left out of eMINE only."""
 
     @property
     def ns(self) -> list[int]:
@@ -45,7 +46,7 @@ class LengthTest(NamedTuple):
     hellinger: float
     p: float
     p_corrected: float
-    """For having tried every n."""
+    """Corrected for having tried every n."""
     null_sd: float
     null_mean: float
     distinct: int
@@ -63,7 +64,7 @@ class OddsRatio(NamedTuple):
     counts: tuple[int, int]
     p: float
     p_corrected: float
-    """For all n-grams of this length."""
+    """Corrected for the number of n-grams of this length."""
 
 
 class Group(NamedTuple):
@@ -71,7 +72,7 @@ class Group(NamedTuple):
     people: int
     recordings: int
     ngrams: int
-    """Of the chosen length."""
+    """How many n-grams of the chosen length the group has, repeats included."""
     common_scanpath: str | None
     """By eMINE. Empty if there is none, and None if the group is too large to search."""
     common_of: int
@@ -100,7 +101,7 @@ class Comparison:
     """The n whose null distribution is widest."""
     tests: list[LengthTest]
     odds_ratios: list[OddsRatio] = field(repr=False)
-    """Of the n-grams of `best_n`, from the largest ratio down."""
+    """For each n-gram of length `best_n`, largest ratio first."""
     design: str
     summaries: tuple[Group, Group]
     notes: list[str]
@@ -115,9 +116,8 @@ class Comparison:
 
     def extremes(self, each_way: int = 6) -> list[OddsRatio]:
         """The largest and smallest ratios. Those that survive the correction go before others."""
-        ranked = sorted(self.odds_ratios, key=lambda o: (o.p_corrected > ALPHA, -o.ratio))
+        ranked = sorted(self.odds_ratios, key=lambda o: (o.p_corrected > ALPHA, -abs(log(o.ratio))))
         above = [odds for odds in ranked if odds.ratio > 1][:each_way]
-        ranked = sorted(self.odds_ratios, key=lambda o: (o.p_corrected > ALPHA, o.ratio))
         below = [odds for odds in ranked if odds.ratio <= 1][:each_way]
         return sorted(above + below, key=lambda odds: -odds.ratio)
 

@@ -18,10 +18,10 @@ from gazestream.core.jit import Array
 class Ngrams(NamedTuple):
     counts: csr_array
     name: Callable[[int], str]
-    """Of a column."""
+    """Gives the n-gram of a column as text."""
 
     def of(self, rows: Array) -> "Ngrams":
-        """Those that these recordings have."""
+        """These rows, without the n-grams that never occur in them."""
         counts = self.counts[rows]
         seen = np.flatnonzero(counts.sum(axis=0))
         return Ngrams(counts[:, seen], lambda column: self.name(int(seen[column])))

@@ -10,18 +10,18 @@ from gazestream.analysis.compare.shuffles import BLOCK, Design, pool
 from gazestream.core.jit import Array, kernel
 
 TIE = 1e-9
-"""Values this close are equal but for rounding, and count against the hypothesis."""
+"""Values this close differ only by rounding. Such a tie counts as reaching the observed value."""
 
 
 def _shared_words(units: csr_array) -> tuple[Array, Array, Array, Array]:
     """For each word, the units that have it and their counts; and each unit's total.
 
-    A word of one unit alone is never in both groups, so it adds nothing to their overlap.
+    A word that only one unit has is left out: it is never in both groups, so it adds no overlap.
     """
     words = units.tocsc()
     words = words[:, np.flatnonzero(np.diff(words.indptr) > 1)]
-    holders, totals = words.indices.astype(np.uint32), units.sum(axis=1).astype(float)
-    return words.indptr.astype(np.int64), holders, words.data.astype(np.int32), totals
+    members, totals = words.indices.astype(np.uint32), units.sum(axis=1).astype(float)
+    return words.indptr.astype(np.int64), members, words.data.astype(np.int32), totals
 
 
 def distances(tables: Sequence[csr_array], design: Design, shuffles: int, seed: int) -> Array:
@@ -32,19 +32,19 @@ def distances(tables: Sequence[csr_array], design: Design, shuffles: int, seed: 
 
 
 def p_values(statistics: Array, observed: Array) -> Array:
-    """The share of the statistics that reach each value. The observed one counts, so never 0."""
+    """The share of `statistics` that reach each value. They include it, so p is never 0."""
     below = np.searchsorted(np.sort(statistics), observed - TIE)
     return (len(statistics) - below) / len(statistics)
 
 
 def corrected_for_lengths(rows: Array) -> Array:
     """Westfall and Young's min-p: how often the best of the lengths does as well by chance."""
-    every = np.array([p_values(row, row) for row in rows])
-    return p_values(-every.min(axis=0), -every[:, 0])
+    p_by_length = np.array([p_values(row, row) for row in rows])
+    return p_values(-p_by_length.min(axis=0), -p_by_length[:, 0])
 
 
-def chance_of_so_few(table: csr_array, design: Design, shuffles: int, seed: int) -> float:
-    """How often a shuffle leaves a group as few words as the labels do, give or take a quarter."""
+def imbalance_p(table: csr_array, design: Design, shuffles: int, seed: int) -> float:
+    """The share of shuffles whose smaller group has at most 1.25 times the words observed."""
     totals = np.bincount(design.unit, table.sum(axis=1))
     first = np.concatenate([totals @ block for block in design.blocks(shuffles, seed)])
     fewer = np.minimum(first, totals.sum() - first)[: shuffles + 1]
@@ -59,7 +59,7 @@ def holm(p: Sequence[float]) -> Array:
 
 @kernel
 def _hellinger(starts: Array, units: Array, counts: Array, totals: Array, block: Array) -> Array:
-    """As H² = 1 − Σ √(p q). A group without any word is as far as can be."""
+    """The distance for each shuffle of a block, as H² = 1 − Σ √(p q). An empty group gives 1."""
     sums, overlap = np.empty(BLOCK, np.int32), np.zeros(BLOCK)
     first, second = np.zeros(BLOCK), np.zeros(BLOCK)
     for unit in range(len(totals)):

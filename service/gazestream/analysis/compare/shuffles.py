@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from gazestream.core.jit import Array, kernel
 
 BLOCK = 256
-"""Shuffles that are worked on side by side."""
+"""How many shuffles are computed at once, so that the inner loops vectorise."""
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Design:
     """A unit is the recordings that move together. Labels are shuffled within each stratum."""
 
     unit: Array
-    """For each recording. The units of a stratum are neighbours."""
+    """Each recording's unit. The units of a stratum are numbered consecutively."""
     first: Array
     """For each unit, whether it is in the first group."""
     strata: Array
-    """Where each stratum's units start, and then their number."""
+    """The first unit of each stratum, followed by the number of units."""
     kind: str
 
     @classmethod
@@ -35,7 +35,8 @@ class Design:
         people = [cells[subject] for subject in sorted(cells)]
         strata = [[a or b for a, b in people if not (a and b)]]
         for a, b in people:
-            # Halves of unequal size cannot trade places: a smaller one lies further from any other.
+            # A person's two sets of recordings are swapped whole only if they are equally many,
+            # because a smaller sample lies further from any other by chance alone.
             if a and b:
                 whole = len(a) == len(b) and len(people) > 1
                 strata.append([a, b] if whole else [[i] for i in a + b])
@@ -52,23 +53,26 @@ class Design:
         return prod(comb(len(part), int(part.sum())) for part in parts)
 
     def blocks(self, shuffles: int, seed: int) -> Iterator[Array]:
-        """Rows of units and BLOCK columns, 1 for the first group. The very first is as observed."""
+        """A row for each unit and a column for each shuffle, with 1 for the first group.
+
+        The first column of the first block holds the observed labels.
+        """
         random = np.random.default_rng(seed).bit_generator
         for start in range(0, shuffles + 1, BLOCK):
             draws = random.random_raw(len(self.first) * BLOCK // 2).view(np.uint32)
-            block = _deal(self.first, self.strata, draws.reshape(-1, BLOCK))
+            block = _shuffle(self.first, self.strata, draws.reshape(-1, BLOCK))
             if start == 0:
                 block[:, 0] = self.first
             yield block
 
 
 def pool(table: csr_array, into: Array) -> csr_array:
-    """Add up rows: `into` has each one's new row."""
+    """Sum the rows of a table. Row i is added to row `into[i]` of the result."""
     return csr_array((np.ones(len(into), np.int64), (into, np.arange(len(into))))) @ table
 
 
 @kernel
-def _deal(first: Array, strata: Array, draws: Array) -> Array:
+def _shuffle(first: Array, strata: Array, draws: Array) -> Array:
     """Selection sampling: a unit is taken with the chance of places left ÷ units left."""
     block, places = np.empty(draws.shape, np.uint8), np.empty(BLOCK, np.int64)
     for stratum in range(len(strata) - 1):

@@ -9,7 +9,9 @@ from gazestream.core.jit import Array, kernel, record
 
 _FIELDS = ("roots", "root_scale", "count", "share", "surplus_scale", "z", "reached")
 WORD = record(*[(key, "f8") for key in _FIELDS])
-"""`roots` and `count` are what the first group has on average; `share` is of all words."""
+"""`roots` and `count` are the first group's expected sums under shuffling, and the scales turn its
+deviations into z-scores. `share` is the word's share of all words, `z` its observed statistic, and
+`reached` the number of shuffles that reached it."""
 
 
 def word_p_values(
@@ -17,32 +19,34 @@ def word_p_values(
 ) -> tuple[Array, Array]:
     """Each word's p, alone and corrected for all words by Westfall and Young's max-T.
 
-    The statistic is the smaller of two z-scores of the first group, as each alone is fooled when
-    one group's scanpaths are longer. Its surplus over the word's usual share is fooled by a word
-    that few have. Its sum of √share in each unit is fooled by the zeros of short scanpaths.
+    The statistic is the smaller of two z-scores of the first group, because each alone gives false
+    positives when one group's scanpaths are longer. The surplus over the word's usual share does
+    so for a word that few people have. The sum of √share over units does so because short
+    scanpaths lack most words.
     """
     counts = csr_array(pool(table, design.unit), dtype=float)
     totals = counts.sum(axis=1)
     roots = csr_array(counts * (1 / totals.clip(1))[:, None]).sqrt()
-    draw, words = _Draw(design), np.zeros(counts.shape[1], WORD)
-    words["roots"], words["count"] = draw.chance @ roots, draw.chance @ counts
-    words["root_scale"] = _scale(draw.variance(roots), (roots**2).sum(axis=0))
+    null, words = _NullMoments(design), np.zeros(counts.shape[1], WORD)
+    words["roots"], words["count"] = null.chance @ roots, null.chance @ counts
+    words["root_scale"] = _scale(null.variance(roots), (roots**2).sum(axis=0))
     share = words["share"] = counts.sum(axis=0) / totals.sum()
-    spread = draw.covariance_weights(totals)
-    surplus = draw.variance(counts) + share * (share * (spread @ totals) - 2 * spread @ counts)
+    spread = null.covariance_weights(totals)
+    surplus = null.variance(counts) + share * (share * (spread @ totals) - 2 * spread @ counts)
     words["surplus_scale"] = _scale(surplus, (counts**2).sum(axis=0))
 
-    held, largest = counts.tocsc(), []
-    units, found = held.indices.astype(np.uint32), np.sqrt(held.data / totals[held.indices])
-    packed = held.indptr.astype(np.int64), units, held.data, found
+    by_word, largest = counts.tocsc(), []
+    units = by_word.indices.astype(np.uint32)
+    unit_roots = np.sqrt(by_word.data / totals[units])
+    packed = by_word.indptr.astype(np.int64), units, by_word.data, unit_roots
     for i, block in enumerate(design.blocks(shuffles, seed)):
-        excess = (totals @ block - totals @ draw.chance)[: shuffles + 1 - i * BLOCK]
+        excess = (totals @ block - totals @ null.chance)[: shuffles + 1 - i * BLOCK]
         largest.append(_z_scores(*packed, block, excess, i == 0, words))
     return words["reached"] / (shuffles + 1), p_values(np.concatenate(largest), words["z"])
 
 
-class _Draw:
-    """The exact moments of the first group's sums, which draws from each stratum's units."""
+class _NullMoments:
+    """The exact mean and variance of a sum over the first group's units, under shuffling."""
 
     def __init__(self, design: Design) -> None:
         sizes = np.diff(design.strata)
@@ -59,12 +63,12 @@ class _Draw:
         return self.weight @ table**2 - of_sums @ pool(table, self.stratum) ** 2
 
     def covariance_weights(self, values: Array) -> Array:
-        """Times any column, these give its covariance with `values`."""
+        """The dot product of these with any column is that column's covariance with `values`."""
         return self.weight * (values - self._mean(values))
 
 
 def _scale(variance: Array, squares: Array) -> Array:
-    """1 ÷ SD, or 0 for what varies by rounding alone."""
+    """1 ÷ SD, or 0 where the variance is only rounding error."""
     return (variance > TIE * squares) / np.sqrt(np.maximum(variance, TIE * squares))
 
 
@@ -76,10 +80,10 @@ def _z_scores(
     roots: Array,
     block: Array,
     excess: Array,
-    opening: bool,
+    first_block: bool,
     words: Array,
 ) -> Array:
-    """Count the shuffles that reach each word's z. Returns each shuffle's largest."""
+    """Count the shuffles that reach each word's z. Return each shuffle's largest z."""
     z, extra, largest = np.empty(BLOCK), np.empty(BLOCK), np.zeros(len(excess))
     for index in range(len(words)):
         word = words[index]
@@ -93,10 +97,10 @@ def _z_scores(
         for i in range(len(excess)):
             z[i] = min(abs(z[i]) * root_scale, abs(extra[i] - share * excess[i]) * surplus_scale)
             largest[i] = max(largest[i], z[i])
-        if opening:
+        if first_block:
             word.z = z[0]
-        reached, bar = 0, word.z - TIE
+        reached, observed = 0, word.z - TIE
         for i in range(len(excess)):
-            reached += z[i] >= bar
+            reached += z[i] >= observed
         word.reached += reached
     return largest

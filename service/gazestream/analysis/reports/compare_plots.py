@@ -17,7 +17,7 @@ from gazestream.analysis.scanpaths.areas import outline
 from gazestream.analysis.scanpaths.spelling import collapse
 from gazestream.core.jit import Array
 
-MOST_AREAS = 64
+MAX_AREAS = 64
 GREY = "#a8b4be"
 
 
@@ -33,7 +33,7 @@ def _areas(result: Comparison) -> tuple[Array, list[str], Array]:
         [np.bincount(np.concatenate(s), None, len(alphabet)) for s in _strings(result)]
     )
     total = counts.sum(axis=0)
-    shown = np.sort(np.argsort(-total, kind="stable")[: min(np.count_nonzero(total), MOST_AREAS)])
+    shown = np.sort(np.argsort(-total, kind="stable")[: min(np.count_nonzero(total), MAX_AREAS)])
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     return shown, [alphabet[i] for i in shown], shares[:, shown]
 

@@ -1,1 +1,1 @@
-"""Recordings as areas, symbols and words, which both papers' methods start from."""
+"""Recordings turned into the symbols and words that `compare` and `similarity` count."""

@@ -35,7 +35,7 @@ def find_areas(
     points = np.ascontiguousarray(points, np.float64)
     areas = np.where(np.isnan(points).any(axis=1), LOST, ELSEWHERE)
     if zones:
-        # As precise as the zones' corners, so that a point on an edge is inside.
+        # The zones' corners are float32. Rounding the points alike keeps one on an edge inside.
         areas = _zones_at(Rules(zones=zones).plan(fov), points.astype(np.float32))
     if grow:
         free = areas == ELSEWHERE
@@ -58,7 +58,7 @@ def _zones_at(plans: Array, points: Array) -> Array:
 
 
 def _nearest_zones(degrees: Array, zones: tuple[Zone, ...], reach: float, fov: Fov) -> Array:
-    """Zones that grow at one pace until they meet give each point to the nearest of them."""
+    """The nearest zone within `reach` of each point, which is the same as growing the zones."""
     nearest, least = np.full(len(degrees), ELSEWHERE), np.full(len(degrees), reach)
     for i, zone in enumerate(zones):
         corners = outline(zone) * fov if zone.drawn else np.empty((0, 2))

@@ -17,7 +17,7 @@ from gazestream.recordings import Recording
 from gazestream.recordings.formats.header import about
 
 RUN_S = 0.1
-MOST_REPEATS = 3
+MAX_REPEATS = 3
 MAX_SYMBOLS = 4096
 
 
@@ -65,10 +65,10 @@ def collapse(symbols: Array) -> Array:
 
 def reduce_runs(symbols: Array, lengths: Array, factor: float) -> Array:
     """Drop the runs shorter than `factor`, divide the others by it, and cut to three in a row."""
-    repeats = np.minimum(lengths / factor + 1e-6, MOST_REPEATS).astype(int) * (symbols >= 0)
+    repeats = np.minimum(lengths / factor + 1e-6, MAX_REPEATS).astype(int) * (symbols >= 0)
     string = np.repeat(symbols, repeats)
     starts, lengths = split_runs(string)
-    return np.repeat(string[starts], np.minimum(lengths, MOST_REPEATS))
+    return np.repeat(string[starts], np.minimum(lengths, MAX_REPEATS))
 
 
 def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths:
@@ -87,16 +87,16 @@ def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths
     for recording in recordings:
         recording, fixations = steady(recording) if recording.timed else recording, np.empty((0, 4))
         if recording.samples.zone is not None:
-            string = _named(recording, symbols, alphabet)
+            string = _from_zone_names(recording, symbols, alphabet)
         elif symbols.runs:
-            string = _runs(recording.samples, symbols, fov_of(recording))
+            string = _from_runs(recording.samples, symbols, fov_of(recording))
         else:
             fixations = fixations_of(recording)
-            string, missed = _fixations(fixations, symbols, fov_of(recording))
+            string, missed = _from_fixations(fixations, symbols, fov_of(recording))
             left_out += missed
         strings.append(string.astype(np.uint16))
         points.append(fixations[:, 2:])
-    if not positions:  # in the order of their names, whatever the order of the recordings
+    if not positions:  # sort the alphabet, so that the order of the recordings does not matter
         ranks = np.argsort(np.argsort(names)).astype(np.uint16)
         strings, names = [ranks[string] for string in strings], sorted(names)
     timed = any(recording.timed for recording in recordings)
@@ -122,7 +122,7 @@ class _Alphabet:
         return self.known.get(key, -1)
 
 
-def _named(recording: Recording, symbols: Symbols, alphabet: _Alphabet) -> Array:
+def _from_zone_names(recording: Recording, symbols: Symbols, alphabet: _Alphabet) -> Array:
     """A symbol for each letter, or for each glance."""
     assert recording.samples.zone is not None
     if symbols.saccades or (not recording.timed and (symbols.runs or symbols.duration)):
@@ -140,20 +140,21 @@ def _named(recording: Recording, symbols: Symbols, alphabet: _Alphabet) -> Array
     return np.repeat(glances, _repeats(glances, seconds, symbols))
 
 
-def _runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
+def _from_runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
     samples = samples.with_positions(fov)
     points = np.column_stack((samples.x, samples.y))  # type: ignore[arg-type]
     areas = find_areas(points, symbols.zones, symbols.grid, symbols.grow, fov)
     steps = np.diff(samples.t)
-    # The mean, as a tracker may stamp its samples in bursts. A hole ends a run, as loss does.
+    # The interval is a mean and not a median, because a tracker may stamp its samples in bursts.
     usual = steps[steps <= max(RUN_S, 2.5 * np.median(steps))] if len(steps) else steps
     interval = usual.mean() if usual.sum() > 0 else RUN_S
+    # A hole in time ends a run, as lost tracking does.
     areas = np.insert(areas, np.flatnonzero(steps > max(RUN_S, 2.5 * interval)) + 1, -1)
     starts, lengths = split_runs(areas)
     return reduce_runs(areas[starts], lengths, max(int(RUN_S / interval + 0.55), 1))
 
 
-def _fixations(fixations: Array, symbols: Symbols, fov: Fov) -> tuple[Array, int]:
+def _from_fixations(fixations: Array, symbols: Symbols, fov: Fov) -> tuple[Array, int]:
     """The string, and how many fixations lay in no area."""
     areas = find_areas(fixations[:, 2:], symbols.zones, symbols.grid, symbols.grow, fov)
     fixations, areas, missed = fixations[areas >= 0], areas[areas >= 0], int((areas < 0).sum())
@@ -171,4 +172,4 @@ def _fixations(fixations: Array, symbols: Symbols, fov: Fov) -> tuple[Array, int
 
 def _repeats(areas: Array, seconds: Array, symbols: Symbols) -> Array:
     times = seconds / (symbols.duration or np.inf) + 1e-6
-    return times.clip(1, MOST_REPEATS).astype(int) * (areas >= 0)
+    return times.clip(1, MAX_REPEATS).astype(int) * (areas >= 0)

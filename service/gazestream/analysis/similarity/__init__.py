@@ -1,1 +1,1 @@
-"""The methods of Geisler et al. (2020), and those that they compare with."""
+"""Measures of how alike two scanpaths are, after Geisler et al. (2020)."""

@@ -9,8 +9,8 @@ from rapidfuzz.process import cdist
 from gazestream.analysis.words import Bag, word_table
 from gazestream.core.jit import Array, kernel
 
-ROWS = 64
-"""Of the matrix at a time, so that distances take little room beside it."""
+BLOCK_ROWS = 64
+"""The matrix is filled this many rows at a time, which keeps temporary arrays small."""
 
 
 def fill_subsmatch(out: Array, bags: Iterable[Bag]) -> None:
@@ -43,9 +43,9 @@ def fill_needleman_wunsch(out: Array, texts: list[str], scores: tuple[int, int, 
 
 def _fill_edits(out: Array, texts: list[str], costs: tuple[int, int, int]) -> None:
     scorer, weights = Levenshtein.normalized_similarity, {"weights": costs}
-    for start in range(0, len(out), ROWS):
-        end = min(start + ROWS, len(out))
-        rows = texts[start:end]  # as one object on both sides, only half the pairs are computed
+    for start in range(0, len(out), BLOCK_ROWS):
+        end = min(start + BLOCK_ROWS, len(out))
+        rows = texts[start:end]  # given the same list twice, cdist computes each pair only once
         out[start:end, start:end] = cdist(rows, rows, scorer=scorer, scorer_kwargs=weights)
         out[start:end, end:] = cdist(rows, texts[end:], scorer=scorer, scorer_kwargs=weights)
         out[end:, start:end] = out[start:end, end : len(out)].T
@@ -54,23 +54,25 @@ def _fill_edits(out: Array, texts: list[str], costs: tuple[int, int, int]) -> No
 def _fill_overlaps(out: Array, bags: Iterable[Bag]) -> Array:
     """Σ min over the words of each pair. Returns how many words each bag has."""
     table = word_table(bags)[0]
-    holders = table.tocsc()
-    rows = holders.indices.astype(np.uint32)
-    _overlaps(table.indptr, table.indices, table.data, holders.indptr, rows, holders.data, out)
+    by_word = table.tocsc()
+    rows = by_word.indices.astype(np.uint32)
+    _overlaps(table.indptr, table.indices, table.data, by_word.indptr, rows, by_word.data, out)
     return np.diff(table.indptr)
 
 
 @kernel
 def _overlaps(
-    starts: Array, words: Array, values: Array, firsts: Array, rows: Array, held: Array, out: Array
+    starts: Array, words: Array, values: Array, edges: Array, rows: Array, theirs: Array, out: Array
 ) -> None:
-    ahead, sums = firsts.copy(), np.zeros(out.shape[1])  # each word's first holder still to come
+    """The table comes twice: by row (`starts`, `words`, `values`), and then by word."""
+    # A word's cursor skips the rows before i, so that each pair is summed once.
+    cursors, sums = edges.copy(), np.zeros(out.shape[1])
     for i in range(len(out)):
         for k in range(starts[i], starts[i + 1]):
             word, value = words[k], values[k]
-            for at in range(np.uint64(ahead[word]), np.uint64(firsts[word + 1])):
-                sums[rows[at]] += min(value, held[at])
-            ahead[word] += 1
+            for at in range(np.uint64(cursors[word]), np.uint64(edges[word + 1])):
+                sums[rows[at]] += min(value, theirs[at])
+            cursors[word] += 1
         for j in range(i, len(sums)):
             out[i, j], sums[j] = sums[j], 0
             if j < len(out):

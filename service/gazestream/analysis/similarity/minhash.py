@@ -21,12 +21,12 @@ the paper's shortcut, without thresholds."""
 
 NO_WORD = (1 << 32) - 1
 
-_any_order: Callable[[F], F] = numba.njit(fastmath={"reassoc"}, _nrt=False)
-"""Compile a sum that may be taken in any order, and so many terms at a time."""
+_reordering: Callable[[F], F] = numba.njit(fastmath={"reassoc"}, _nrt=False)
+"""Compiles a function whose sums may be reordered, which lets them vectorise."""
 
 
-class Sketches(NamedTuple):
-    """A row for each scanpath, and a column for each hash: its first word."""
+class FirstWords(NamedTuple):
+    """Each scanpath's (row) first word under each hash (column)."""
 
     hashes: Array
     frequencies: Array
@@ -48,20 +48,20 @@ def fill_similarities(
     reading: Reading,
     seed: int,
 ) -> None:
-    """Each bag comes with its words' weights. `confidence` gets the paper's c."""
+    """Each bag comes with its words' weights. `confidence` is filled with the paper's c."""
     keys, shifts = random_draws(hashes, seed)
     shape, largest = (out.shape[1], hashes), 0
-    sketches = Sketches(np.full(shape, NO_WORD, np.uint32), *np.zeros((2, *shape), np.float32))
+    firsts = FirstWords(np.full(shape, NO_WORD, np.uint32), *np.zeros((2, *shape), np.float32))
     for row, (bag, weights) in enumerate(bags):
         if len(bag.words):
-            sketches.hashes[row], first = np.divmod(first_words(bag.words, keys), 1 << 32)
+            firsts.hashes[row], first = np.divmod(first_words(bag.words, keys), 1 << 32)
             total = bag.counts.sum() if reading == "shares" else 1
-            sketches.frequencies[row] = bag.counts[first] / total
-            sketches.weights[row] = weights[first]
+            firsts.frequencies[row] = bag.counts[first] / total
+            firsts.weights[row] = weights[first]
             largest = max(largest, bag.counts.max())
     scale = np.float32(largest if reading == "global" else 0)
     steps = np.float32(0 if reading == "cosine" else thresholds)
-    _pairs(*sketches, shifts, steps, scale, out, confidence)
+    _pairs(*firsts, shifts, steps, scale, out, confidence)
 
 
 @kernel
@@ -77,13 +77,13 @@ def first_words(words: Array, keys: Array) -> Array:
             value = np.uint32(np.uint32(value ^ value >> np.uint32(15)) * np.uint32(0x846CA68B))
             first[i] = np.uint32(index) if value < least[i] else first[i]
             least[i] = min(least[i], value)
-    for_each = np.empty(len(keys), np.uint64)
+    packed = np.empty(len(keys), np.uint64)
     for i in range(len(keys)):
-        for_each[i] = np.uint64(least[i]) << np.uint64(32) | np.uint64(first[i])
-    return for_each
+        packed[i] = np.uint64(least[i]) << np.uint64(32) | np.uint64(first[i])
+    return packed
 
 
-@_any_order
+@_reordering
 def _sum(values: Array) -> Any:
     total = np.float32(0)
     for i in range(len(values)):
@@ -91,7 +91,7 @@ def _sum(values: Array) -> Any:
     return total
 
 
-@_any_order
+@_reordering
 def _dot(weights: Array, a: Array, b: Array) -> Any:
     total = np.float32(0)
     for i in range(len(weights)):

@@ -1,4 +1,4 @@
-"""The engine's signature of any dictionary, and the similarity of many signatures at once."""
+"""The MinHash signature of any bag of words, and the similarity of many signatures at once."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,7 +13,7 @@ from gazestream.core.jit import Array, kernel
 
 EMPTY = 255
 TILE = 32
-"""Signatures that stay in the processor's cache while all others pass by."""
+"""How many signatures are kept in the processor's cache while they are compared with the rest."""
 
 
 def signature(bag: Bag, slots: int = SLOTS, seed: int = 1) -> Array:
@@ -33,28 +33,28 @@ def fill_similarities(out: Array, bags: Iterable[Bag], slots: int, seed: int) ->
 def _signature(words: Array, counts: Array, place_bits: int, seed: int) -> Array:
     """The engine's permutation covers WORDS words, so a larger vocabulary is read in pages."""
     least = np.full(TOKENS >> place_bits, 1 << 62 | EMPTY)
-    words, counts, left = words.copy(), counts.copy(), len(words)
-    slots, ranks = np.empty(left, np.uint64), np.empty(left, np.int64)
-    for level in range(len(LEVELS)):  # in loops without branches, which take many words at a time
+    words, counts, remaining = words.copy(), counts.copy(), len(words)
+    slots, ranks = np.empty(remaining, np.uint64), np.empty(remaining, np.int64)
+    for level in range(len(LEVELS)):  # the loops have no branches, so that they vectorise
         kept = 0
-        for i in range(left):
+        for i in range(remaining):
             words[np.uint64(kept)], counts[np.uint64(kept)] = words[i], counts[i]
             kept += counts[np.uint64(kept)] >= LEVELS[level]
-        left = kept
-        for i in range(left):
+        remaining = kept
+        for i in range(remaining):
             page = np.int64(np.uint64(words[i]) // np.uint64(WORDS))
             token = token_of(words[i] + (page * 0x1E3779B97F4A7C15 >> 40) & WORDS - 1, level, seed)
             slots[i], place = token >> place_bits, token & (1 << place_bits) - 1
             tie = words[i] * 0x3F58476D1CE4E5B9 >> 32 & 0xFFFFFF00
             ranks[i] = place << 32 | tie | np.uint32(place + (page << place_bits)) % np.uint32(251)
-        for i in range(left):
+        for i in range(remaining):
             least[slots[i]] = min(least[slots[i]], ranks[i])
     return least.astype(np.uint8)
 
 
 @kernel
 def _to_planes(octets: Array, planes: Array) -> None:
-    """A plane for each bit of the slots, and one for being filled: 64 slots to an integer."""
+    """Pack 64 slots to an integer: a plane for each of their 8 bits, and one for filled slots."""
     width, lowest = planes.shape[1], np.uint64(0x0101010101010101)
     planes[:] = 0
     for bit in range(8):
@@ -68,10 +68,10 @@ def _to_planes(octets: Array, planes: Array) -> None:
 
 
 def _ctpop(context: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+    return bits(bits), lambda context, builder, types, arguments: builder.ctpop(*arguments)
 
 
-_ones: Callable[[Any], Any] = intrinsic(_ctpop)
+_count_ones: Callable[[Any], Any] = intrinsic(_ctpop)
 
 
 @kernel
@@ -84,8 +84,8 @@ def _pairs(planes: Array, out: Array) -> None:
                     differ = np.uint64(0)
                     for bit in range(8):
                         differ |= planes[i, bit, k] ^ planes[j, bit, k]
-                    same += _ones(planes[i, 8, k] & ~differ)
-                    either += _ones(planes[i, 8, k] | planes[j, 8, k])
+                    same += _count_ones(planes[i, 8, k] & ~differ)
+                    either += _count_ones(planes[i, 8, k] | planes[j, 8, k])
                 out[i, j] = same / either
                 if j < len(out):
                     out[j, i] = out[i, j]

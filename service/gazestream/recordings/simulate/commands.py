@@ -16,7 +16,7 @@ CENTRE = np.array([0.5, 0.5])
 LEAD_IN = 0.5
 """Seconds at the middle of the view before a command starts, and after it."""
 SPARE = 0.5
-"""Seconds that a look typically lasts beyond what it must, as the viewer corrects and reacts."""
+"""Seconds that a look typically lasts beyond the dwell time, as the viewer corrects and reacts."""
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 

@@ -15,16 +15,16 @@ def simulate_fault(seconds: float, fov: Fov, rng: np.random.Generator) -> Sample
     elif kind == "random":
         path = _jumps(t, rng)
     else:
-        turns = rng.choice([-1, 1]) * t / _between(0.3, 15, rng) + rng.uniform()
+        turns = rng.choice([-1, 1]) * t / _log_uniform(0.3, 15, rng) + rng.uniform()
         wave = np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
         if kind == "sweep":
             wave = np.outer(np.abs(turns % 1 * 4 - 2) - 1, wave[0])
-        path = centre + wave * _between(0.05, 0.5, rng) * rng.uniform(0.6, 1.2, 2)
+        path = centre + wave * _log_uniform(0.05, 0.5, rng) * rng.uniform(0.6, 1.2, 2)
     x, y = (path + rng.normal(0, noise, path.shape) / fov).T.astype(np.float32)
     return Samples(t, x, y)
 
 
-def _between(low: float, high: float, rng: np.random.Generator) -> float:
+def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(low * (high / low) ** rng.uniform())
 
 
@@ -35,5 +35,5 @@ def _jumps(t: Array, rng: np.random.Generator) -> Array:
     if rng.uniform() < 0.35:
         return places
     spread = rng.choice([0, 0.3, 0.6])
-    stays = _between(0.1, 0.8, rng) * rng.uniform(1 - spread, 1 + spread, len(t))
+    stays = _log_uniform(0.1, 0.8, rng) * rng.uniform(1 - spread, 1 + spread, len(t))
     return places[np.minimum(np.searchsorted(np.cumsum(stays), t), len(t) - 1)]

@@ -13,12 +13,17 @@ Look = tuple[Array, float]
 AIM_DEG = 0.5
 """The standard deviation, on each axis, of where a look comes to rest."""
 CORRECTION = 0.15
-"""Seconds from the first saccade's landing to the one that corrects it."""
+"""Seconds from a saccade's landing to the corrective saccade."""
 
 
 def middle(zone: Zone) -> Array:
     """Where a person aims in a zone that has a shape."""
     return np.reshape(zone.rect or zone.polygon or (), (-1, 2)).mean(axis=0)
+
+
+def saccade_seconds(jump_deg: Array) -> float:
+    """The main sequence: a saccade's duration grows with its amplitude."""
+    return 0.021 + 0.0022 * float(np.hypot(*jump_deg))
 
 
 def route(looks: Sequence[Look], fov: Fov, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -28,7 +33,7 @@ def route(looks: Sequence[Look], fov: Fov, rng: np.random.Generator) -> tuple[Ar
         jump = target - places[-1]
         landing = places[-1] + jump * rng.normal(0.92, 0.05) + rng.normal(0, AIM_DEG, 2) / fov
         rest = target + rng.normal(0, AIM_DEG, 2) / fov
-        landed = times[-1] + 0.021 + 0.0022 * float(np.hypot(*jump * fov))
+        landed = times[-1] + saccade_seconds(jump * fov)
         corrected = landed + min(CORRECTION, seconds / 2)
         times += [landed, corrected, corrected + min(0.025, seconds / 4), landed + seconds]
         places += [landing, landing, rest, rest]

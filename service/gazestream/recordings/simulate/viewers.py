@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from gazestream.core.samples import Array, Fov, Samples
-from gazestream.recordings.simulate.gaze import track
+from gazestream.recordings.simulate.gaze import saccade_seconds, track
 
 STATISTICS = Path(__file__).with_suffix(".json")
 FOV = Fov(47.7, 28.0)
@@ -22,8 +22,7 @@ RATE = 30
 LONGEST_BLINK = 0.5
 PULL = 0.08
 """Each saccade leans this much towards its state's usual place, or gaze would wander off."""
-FIXATIONS = 30
-"""In each part that is handed out."""
+FIXATIONS_A_PART = 30
 
 
 @cache
@@ -33,7 +32,7 @@ def activities() -> dict[str, dict[str, Array]]:
 
 
 def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tuple[Any, ...]]:
-    """Each one's place in degrees, its seconds, the seconds after it, and if those are lost."""
+    """Each fixation's place in degrees and duration, the pause after it, and if it is a blink."""
     means, spreads = model["means"], model["spreads"]
     state = int(rng.integers(len(means)))
     place = means[state, :2]
@@ -43,7 +42,7 @@ def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tu
         state = rng.choice(len(odds), p=odds / odds.sum())
         dx, dy, log_seconds = rng.normal(means[state, 2:], spreads[state, 2:])
         jump, lost = np.sinh([dx, dy]), rng.random() < model["blinks"][state]
-        saccade = 0.021 + 0.0022 * np.hypot(*jump)
+        saccade = saccade_seconds(jump)
         pause = min(rng.lognormal(*model["blink"]), LONGEST_BLINK) if lost else saccade
         yield place, max(np.exp(log_seconds) - saccade, 0.05), pause, lost
         jump += PULL * (means[state, :2] - place)
@@ -56,7 +55,7 @@ def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
     fixations, count = _fixations(model, rng), 0
     while True:
         places, seconds, pauses, lost = map(
-            np.array, zip(*(next(fixations) for _ in range(FIXATIONS)), strict=True)
+            np.array, zip(*(next(fixations) for _ in range(FIXATIONS_A_PART)), strict=True)
         )
         times = np.cumsum([0, *np.c_[seconds, pauses].flat])[:-1]
         t = np.arange(0, times[-1], 1 / RATE)
