@@ -73,6 +73,12 @@ def test_zones_grow_until_they_meet_and_the_grid_takes_the_rest():
     assert [names[i] for i in plain] == ["left", *[None] * 5]
 
 
+def test_the_smaller_of_two_overlapping_zones_wins():
+    page, gaze = Zone(name="page", rect=(0, 0, 1, 1)), looks([(0.2, 0.5), (0.9, 0.9)])
+    for zones in (page, LEFT), (LEFT, page):
+        assert spelled(gaze, zones=zones) == ["left", "page"]
+
+
 def test_fixations_in_no_zone_are_left_out_and_counted():
     gaze = looks([(0.2, 0.5), (0.9, 0.9), (0.55, 0.5), (0.9, 0.1)])
     assert spelled(gaze, zones=(LEFT, RIGHT)) == ["left", "right"]
