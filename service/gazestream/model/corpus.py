@@ -15,7 +15,6 @@ from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.stream import DEFAULT_FOV
 from gazestream.errors import GazestreamError
-from gazestream.model.signatures import Signatures, signatures
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import Recording
 
@@ -105,12 +104,6 @@ class Corpus:
             room = WORDS - sum(channel.vocabulary for channel in channels)
             channels += alphabets.glances(len(self.zones), room)
         return Encoding(channels=tuple(channels), span=self.span, zones=self.zones)
-
-    def signatures(self, position: bool, rows: int, longest_stride: float) -> Signatures:
-        """Windows overlap until there are about this many."""
-        stride = float(np.clip(self.seconds.sum() / rows, self.span / 10, longest_stride))
-        fresh = min(self.window, 3 * self.span)  # so that a stream's first seconds are learnt too
-        return signatures(self.recordings, self.encoding(position), fresh, stride, self.rules)
 
 
 def labelled(recordings: Sequence[Recording]) -> list[Recording]:

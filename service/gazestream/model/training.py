@@ -10,11 +10,11 @@ import numpy as np
 from gazestream.core.classify.model import Model
 from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
-from gazestream.model.calibration import calibrate, sharpness
-from gazestream.model.choices import Choice, choose, window_accuracy
 from gazestream.model.corpus import Corpus
-from gazestream.model.fitting import Fit, fault_signatures
-from gazestream.model.signatures import Signatures
+from gazestream.model.fit.calibration import calibrate, sharpness
+from gazestream.model.fit.choices import Choice, choose, window_accuracy
+from gazestream.model.fit.fitting import Fit, fault_signatures
+from gazestream.model.fit.signatures import Signatures, corpus_signatures
 from gazestream.model.splits import training_split
 from gazestream.recordings import Recording
 
@@ -50,7 +50,11 @@ def train(
             progress(min(next(fits) / 24, 0.75))
             yield fit
 
-    thinned = cache(lambda position: inner.signatures(position, SEARCH_ROWS, 2 * inner.span))
+    thinned = cache(
+        lambda position: corpus_signatures(
+            inner, inner.encoding(position), SEARCH_ROWS, 2 * inner.span
+        )
+    )
 
     def accuracy(choice: Choice) -> float:
         found = thinned(choice.position)
@@ -62,7 +66,7 @@ def train(
     choice = choose(corpus, position, c, accuracy)
     thinned.cache_clear()
 
-    found = inner.signatures(choice.position, ROWS, inner.span)
+    found = corpus_signatures(inner, inner.encoding(choice.position), ROWS, inner.span)
     scores = np.zeros((len(found), len(corpus.classes)))
     faults = fault_signatures(corpus, choice.position)
     models = [fit.model(faults) for fit in held_out(choice, found, scores)]
@@ -71,7 +75,7 @@ def train(
     progress(0.88)
 
     if split.by == "time":  # the gaps between stretches are good for the last fit
-        found = corpus.signatures(choice.position, ROWS, corpus.span)
+        found = corpus_signatures(corpus, corpus.encoding(choice.position), ROWS, corpus.span)
     model = Fit.of(corpus, choice, found).model(faults)
     notes = {
         "people": len({recording.subject for recording in recordings}),

@@ -16,8 +16,8 @@ from gazestream.core.classify.dictionary import BEAT_MARK
 from gazestream.core.classify.explain import describe, similarities
 from gazestream.core.classify.model import Card
 from gazestream.core.classify.signature import LEVELS, PLACES, SLOTS, TOKENS, permutation
-from gazestream.model.signatures import signatures
-from gazestream.model.svm import features, fit_svm, quantise, token_weights
+from gazestream.model.fit.signatures import signatures
+from gazestream.model.fit.svm import features, fit_svm, quantise, token_weights
 from support.gaze import STYLES, dataset, simulated
 
 CHANNELS = (*alphabets.movement(), *alphabets.position())

@@ -10,7 +10,7 @@ import numpy as np
 
 from gazestream.core.samples import Samples
 from gazestream.model.corpus import Corpus
-from gazestream.model.signatures import Signatures, signatures
+from gazestream.model.fit.signatures import Signatures, signatures
 from gazestream.recordings import Recording
 
 SHARES = np.linspace(0.6, 0.999, 9)

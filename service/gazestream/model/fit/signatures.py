@@ -13,6 +13,7 @@ from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine, Stream
+from gazestream.model.corpus import Corpus
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording
 
@@ -54,6 +55,15 @@ def signatures(
     matrix = sparse.csr_array((np.ones(len(tokens), bool), tokens, starts), (len(rows), TOKENS))
     index, t = np.reshape(places, (-1, 2)).T
     return Signatures(matrix, index.astype(int), t)
+
+
+def corpus_signatures(
+    corpus: Corpus, encoding: Encoding, rows: int, longest_stride: float
+) -> Signatures:
+    """Signatures of a whole corpus, from windows that overlap until there are about `rows`."""
+    stride = float(np.clip(corpus.seconds.sum() / rows, corpus.span / 10, longest_stride))
+    fresh = min(corpus.window, 3 * corpus.span)  # so that a stream's first seconds are learnt too
+    return signatures(corpus.recordings, encoding, fresh, stride, corpus.rules)
 
 
 def _along(stream: Stream, samples: Samples, span: float, stride: float) -> Iterator[Array]:

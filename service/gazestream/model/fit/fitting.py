@@ -9,11 +9,11 @@ from gazestream.core.classify.model import Card, Model
 from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
-from gazestream.model.choices import Choice
 from gazestream.model.corpus import Corpus
-from gazestream.model.signatures import Signatures, signatures
-from gazestream.model.stares import SHORT, stare_signatures
-from gazestream.model.svm import Folded, fit_svm, quantise, rarity, token_weights
+from gazestream.model.fit.choices import Choice
+from gazestream.model.fit.signatures import Signatures, signatures
+from gazestream.model.fit.stares import SHORT, stare_signatures
+from gazestream.model.fit.svm import Folded, fit_svm, quantise, rarity, token_weights
 from gazestream.recordings import Recording
 from gazestream.recordings.simulate.faults import simulate_fault
 

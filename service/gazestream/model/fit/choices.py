@@ -7,7 +7,7 @@ import numpy as np
 
 from gazestream.core.jit import Array
 from gazestream.model.corpus import Corpus
-from gazestream.model.signatures import Signatures
+from gazestream.model.fit.signatures import Signatures
 
 GLANCE_C = 0.03
 """A window holds few glances, so their weights need a firmer hand."""
