@@ -1,5 +1,7 @@
 """The one exception that users are meant to read, and pydantic's errors in the same terms."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -8,6 +10,21 @@ if TYPE_CHECKING:
 
 class GazestreamError(ValueError):
     """Bad input or set-up. The message names the place, the cause and, where known, the fix."""
+
+
+@contextmanager
+def needing_packages() -> Iterator[None]:
+    """An install for a car or a home may leave out what only training and plots need."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        module = (error.name or "gazestream").partition(".")[0]
+        if module == "gazestream":
+            raise
+        raise GazestreamError(
+            f"this needs {module}, which is left out of this install; "
+            "install gazestream again with pip, which adds all that is missing"
+        ) from None
 
 
 class Problem(NamedTuple):

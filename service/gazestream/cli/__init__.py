@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import errno
 import io
 import os
 import sys
@@ -20,7 +21,7 @@ from gazestream.cli.serve import config, serve
 from gazestream.cli.similarity import similarity
 from gazestream.cli.streams import streams
 from gazestream.cli.train import train
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, needing_packages
 
 app = typer.Typer(
     help="Real-time activity and attention from live gaze.",
@@ -58,7 +59,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         try:
-            app()
+            with needing_packages():
+                app()
         finally:
             sys.stdout.flush()
     except GazestreamError as error:
@@ -66,5 +68,6 @@ def main() -> None:
     except OSError as error:  # such as a full disk, or a pipe whose reader has left
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again, flushing at exit
         place = f"{error.filename}: " if error.filename else ""
-        quiet = isinstance(error, BrokenPipeError)
+        closed_pipe = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+        quiet = error.errno in closed_pipe and not place
         sys.exit(1 if quiet else f"error: {place}{error.strerror or error}")

@@ -1,14 +1,14 @@
 """Teach behind the page: what is stored, what is live, and what outlasts the service."""
 
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import psutil
 import pytest
 
 from gazestream import load_model
+from gazestream.live.supervisor import Child
+from gazestream.live.teach import process
 from gazestream.live.teach.models import Notes
 from gazestream.model.file import save_model
 from gazestream.recordings import read_dataset
@@ -127,7 +127,7 @@ async def test_a_live_model_is_resumed_unless_another_is_named(serve, folder, ca
 
 async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
     def trainers():
-        return [p for p in psutil.Process().children() if "teach_process" in str(p.cmdline())]
+        return [p for p in psutil.Process().children() if "training" in p.cmdline()]
 
     write_dataset(dataset(people=1, seconds=5), folder)
     async with serve() as web:
@@ -143,8 +143,8 @@ async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
         assert "train one first" in await web.act("live")
 
 
-def test_training_ends_with_its_parent(folder):
+async def test_training_ends_with_its_parent(folder):
     write_dataset(dataset(people=1), folder)
-    command = [sys.executable, "-m", "gazestream.live.teach.process", folder, "taught-1.model"]
-    done = subprocess.run(command, input=b"", capture_output=True)
-    assert (done.returncode, done.stderr, list(folder.glob("*.model"))) == (0, b"", [])
+    async with Child("training", process.main, folder, "taught-1.model", grace=60) as child:
+        assert "stage" in await child.hear()
+    assert not list(folder.glob("*.model"))

@@ -1,18 +1,20 @@
-"""Teach's training process. It reports in lines of JSON, and ends when its parent does."""
+"""Teach's training process."""
 
-import json
 import os
-import signal
 import sys
-import threading
 from pathlib import Path
 from typing import Any
 
-from gazestream.errors import GazestreamError
+from gazestream.live.child import end_with_parent, tell
 
 
-def say(**news: Any) -> None:
-    print(json.dumps(news), flush=True)
+def main(folder: Path, name: str) -> None:
+    """Tell the `stage` and the share that is `done` as it goes, and at last the `estimate`."""
+    end_with_parent()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if sys.platform != "win32":
+        os.nice(5)
+    tell(estimate=teach(folder, name))
 
 
 def teach(folder: Path, name: str) -> dict[str, Any]:
@@ -31,10 +33,10 @@ def teach(folder: Path, name: str) -> dict[str, Any]:
     recordings = labelled(read_dataset(folder))
     split = best_split(recordings, FOLDS)
     share = 0.1 + 0.9 / (1 + len(set(split.folds)))
-    model = train(recordings, progress=lambda done: say(stage="Training", done=share * done))
+    model = train(recordings, progress=lambda done: tell(stage="Training", done=share * done))
 
     def testing(done: float) -> None:
-        say(stage=f"Testing on held-out {split.by}", done=share + (1 - share) * done)
+        tell(stage=f"Testing on held-out {split.by}", done=share + (1 - share) * done)
 
     testing(0)
     with parallel_config("sequential"):  # the other cores are the live streams'
@@ -46,21 +48,3 @@ def teach(folder: Path, name: str) -> dict[str, Any]:
         "gap": GAP,
         "people": len({recording.subject for recording in recordings}),
     }
-
-
-def _end_with_parent() -> None:
-    while os.read(0, 1):
-        pass
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group
-    os.environ["OMP_NUM_THREADS"] = "1"
-    if sys.platform != "win32":
-        os.nice(5)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    try:
-        say(estimate=teach(Path(sys.argv[1]), sys.argv[2]))
-    except GazestreamError as error:
-        say(error=str(error))

@@ -1,14 +1,13 @@
-"""Teach's training, as the service sees it. The work is done by `teach_process`."""
+"""Teach's training, as the service sees it. The work is done by `process.py`."""
 
 import asyncio
-import json
 import logging
-import sys
 from datetime import datetime
-from subprocess import PIPE, Popen
 from typing import Any
 
 from gazestream.errors import GazestreamError
+from gazestream.live.supervisor import Child
+from gazestream.live.teach import process
 from gazestream.live.teach.models import Models
 
 log = logging.getLogger(__name__)
@@ -45,19 +44,9 @@ class Training:
             self.progress = None
 
     async def _in_process(self, name: str) -> dict[str, Any]:
-        """Not an asyncio subprocess, as the selector loop on Windows has none."""
-        folder = self._models.folder
-        command = [sys.executable, "-P", "-m", "gazestream.live.teach.process", str(folder), name]
-        with Popen(command, stdin=PIPE, stdout=PIPE) as process:
-            assert process.stdout
-            try:
-                while line := await asyncio.to_thread(process.stdout.readline):
-                    news = json.loads(line)
-                    if "error" in news:
-                        raise GazestreamError(news["error"])
-                    if "estimate" in news:
-                        return news["estimate"]
-                    self.progress = news
-            finally:
-                process.kill()
+        async with Child("training", process.main, self._models.folder, name, grace=1) as child:
+            while news := await child.hear():
+                if "estimate" in news:
+                    return news["estimate"]
+                self.progress = news
         raise GazestreamError("the training process ended early; it may have run out of memory")
