@@ -1,10 +1,9 @@
-"""The connection to NATS. Nothing else knows the client library."""
+"""The connection to NATS. Only this file and nats_client.py know the library."""
 
 import asyncio
 import json
 import logging
 import math
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -12,9 +11,9 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 import nats.errors
-from nats.aio.client import Client
 
 from gazestream.errors import GazestreamError
+from gazestream.live.cluster.nats_client import Handler, NatsClient
 from gazestream.live.mqtt.refusals import Refused, tls_refusal
 from gazestream.live.mqtt.tls import tls_context
 from gazestream.settings import Address, Settings
@@ -27,8 +26,6 @@ NOT_FOUND, CONFLICT = (10014, 10037, 10059), (10071, 10164)
 """JetStream's codes for no such consumer, message or stream, and for a write that came second."""
 
 T = TypeVar("T")
-Handler = Callable[[bytes, bytes, bytes, bytes | None], None]
-"""Takes the subject, the reply subject, the payload and the headers, all as they came."""
 
 
 class Unavailable(GazestreamError):
@@ -55,14 +52,13 @@ async def _cancellable(call: Awaitable[T]) -> T:
             raise asyncio.CancelledError
 
 
-class Bus(Client):
+class Bus(NatsClient):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         if not (settings.broker and settings.clustered):
             raise GazestreamError("--broker: a cluster needs nats://HOST:PORT or tls://HOST:PORT")
         self.settings, self.broker = settings, settings.broker
         self.on_disconnect: list[Callable[[], None]] = []
-        self._handlers: dict[int, Handler] = {}
         self._outbox: list[bytes] = []
         self._skew, self._complaint = 0.0, ""
 
@@ -94,13 +90,11 @@ class Bus(Client):
             allow_reconnect=True, max_reconnect_attempts=-1, reconnect_time_wait=0.2
         )
         try:
-            version = self._server_info["version"]
-            if tuple(map(int, re.findall(r"\d+", version))) < NEEDED:
-                needed = ".".join(map(str, NEEDED))
-                raise Refused(
-                    f"{self.broker} is nats-server {version}; {needed} or later is needed"
-                )
-            if not self._server_info.get("jetstream"):
+            version = self.connected_server_version
+            if (found := (version.major, version.minor)) < NEEDED:
+                has, needed = ("{}.{}".format(*numbers) for numbers in (found, NEEDED))
+                raise Refused(f"{self.broker} is nats-server {has}; {needed} or later is needed")
+            if not self.server_has("jetstream"):
                 raise Refused(f"{self.broker} runs without JetStream; see config/nats.conf")
             yield
         finally:
@@ -113,7 +107,7 @@ class Bus(Client):
     @property
     def among_others(self) -> bool:
         """Whether the server is one of a cluster."""
-        return "cluster" in self._server_info
+        return self.server_has("cluster")
 
     def know_of(self, servers: list[Address]) -> None:
         """Where else to connect. Over TLS, the library trusts no list that a server sends first."""
@@ -164,12 +158,12 @@ class Bus(Client):
         return time.perf_counter() - asked
 
     async def listen(self, subject: str, handler: Handler) -> Callable[[], Awaitable[None]]:
-        """Subscribe, and return the way to stop. The library's queue costs more than the engine."""
+        """Subscribe, and return the way to stop."""
         subscription = await _cancellable(self.subscribe(subject))
-        self._handlers[subscription._id] = handler
+        self.divert(subscription, handler)
 
         async def stop() -> None:
-            del self._handlers[subscription._id]
+            self.divert(subscription, None)
             with suppress(nats.errors.Error):
                 await _cancellable(subscription.unsubscribe())
 
@@ -182,27 +176,9 @@ class Bus(Client):
         self._outbox.append(b"PUB %b %b %d\r\n%b\r\n" % (subject, reply, len(payload), payload))
 
     def send_now(self) -> None:
-        if self._outbox and self.is_connected and self._transport:
-            with suppress(RuntimeError):  # uvloop's word for a socket that has just closed
-                self._transport.write(b"".join(self._outbox))
-        self._outbox.clear()
-
-    async def _process_msg(
-        self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes
-    ) -> None:
-        if (handler := self._handlers.get(sid)) is None:
-            await super()._process_msg(sid, subject, reply, data, headers)
-            return
-        try:
-            handler(subject, reply, data, headers)
-        except Exception:  # it would end the connection, for every stream
-            log.exception("a message could not be handled")
-
-    async def _process_op_err(self, e: Exception) -> None:
-        # The library would wait 30 s for a frozen server to say goodbye, before it tries another.
-        if writer := getattr(self._transport, "_io_writer", None):
-            writer.transport.abort()
-        await super()._process_op_err(e)
+        if self._outbox:
+            self.write(b"".join(self._outbox))
+            self._outbox.clear()
 
     async def _disconnected(self) -> None:
         for callback in self.on_disconnect:
