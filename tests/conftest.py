@@ -1,4 +1,6 @@
+import asyncio
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -27,6 +29,20 @@ def engine():
 def _no_taught_model(tmp_path_factory):
     """A model that the developer has taught must not go live in a test."""
     os.environ["GAZESTREAM_TEACH_FOLDER"] = str(tmp_path_factory.mktemp("teach"))
+
+
+if sys.platform == "win32":
+
+    @pytest.fixture(autouse=True)
+    async def _watch_sockets():
+        """The tests' aiomqtt needs the loop to watch sockets, which that of Windows cannot."""
+        from tornado.platform.asyncio import SelectorThread
+
+        selector = SelectorThread(loop := asyncio.get_running_loop())
+        for name in ("add_reader", "add_writer", "remove_reader", "remove_writer"):
+            setattr(loop, name, getattr(selector, name))
+        yield
+        selector.close()
 
 
 @pytest.fixture

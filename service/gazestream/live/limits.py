@@ -14,6 +14,16 @@ def give_back_memory() -> None:
         trim(0)
 
 
+def allow_many_files() -> None:
+    """Each client takes a file descriptor and each LSL inlet 15, and macOS starts with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if soft < (wanted := min(10_240, hard)):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 class Allowance:
     """Lets a burst through, and then so many a second."""
 

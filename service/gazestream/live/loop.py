@@ -8,16 +8,18 @@ from contextlib import suppress
 from typing import Any
 
 from gazestream.errors import GazestreamError
+from gazestream.live.limits import allow_many_files
 
 if sys.platform == "win32":
-    _new_loop = asyncio.SelectorEventLoop  # the default one cannot watch paho's socket
+    _new_loop = asyncio.ProactorEventLoop  # the selector loop has 512 sockets and no subprocesses
+    STOP_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)  # Ctrl-Break stops a service
 else:
     from uvloop import new_event_loop as _new_loop
 
+    STOP_ON = (signal.SIGINT, signal.SIGTERM)
 
-def run(
-    work: Coroutine[Any, Any, None], stop_on: Sequence[int] = (signal.SIGINT, signal.SIGTERM)
-) -> None:
+
+def run(work: Coroutine[Any, Any, None], stop_on: Sequence[int] = STOP_ON) -> None:
     """Run to the end. A signal cancels the work, which is a clean stop."""
 
     async def main() -> None:
@@ -32,6 +34,7 @@ def run(
         with suppress(asyncio.CancelledError):
             await task
 
+    allow_many_files()  # children inherit this, Mosquitto too
     try:
         with asyncio.Runner(loop_factory=_new_loop) as runner:
             runner.run(main())

@@ -1,21 +1,16 @@
 """Lab Streaming Layer. Importing this loads liblsl, so do that only when LSL is on."""
 
 import os
-import sys
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
+from gazestream.live.limits import allow_many_files
 
 # liblsl would fall back to its defaults in silence, and announce streams to the whole network.
 if (_config := os.environ.get("LSLAPICFG")) and not Path(_config).is_file():
     raise GazestreamError(f"LSLAPICFG names {_config}, but there is no such file")
 
-if sys.platform != "win32":  # an inlet takes 15 file descriptors, and macOS starts with 256
-    import resource
-
-    _soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if _soft < (_wanted := min(10_240, _hard)):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (_wanted, _hard))
+allow_many_files()
 
 try:
     import pylsl  # noqa: F401
