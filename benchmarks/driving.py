@@ -12,7 +12,7 @@ from support.driving import detection, epochs, held_out, messages
 
 def rules(recordings: Sequence[Recording]) -> dict[str, list[float]]:
     """What each rule measures in each epoch, by the zones of the shipped config."""
-    car = load_settings("car")
+    car = load_settings("car").rules
     engine, roles = Engine(rules=car), {zone.name: zone.role for zone in car.zones}
     found: dict[str, list[float]] = {}
     for epoch in recordings:

@@ -55,9 +55,9 @@ def test_saving_and_restoring_at_any_sample_changes_no_output(case, seed, cuts):
 
 @pytest.fixture(scope="module")
 def saved(engine):
-    stream = Engine(engine.model, LAMP).stream()
+    stream = (engine := Engine(engine.model, LAMP)).stream()
     assert len(of(stream.push(simulated(12, blinks=False)), "event")) == 1
-    return stream.engine, save(stream)
+    return engine, save(stream)
 
 
 def test_with_another_model_the_stream_warms_up_afresh_and_fires_nothing_again(saved):
@@ -69,7 +69,7 @@ def test_with_another_model_the_stream_warms_up_afresh_and_fires_nothing_again(s
 
 
 def test_with_other_rules_only_they_start_afresh(saved):
-    rules = Rules(zones=[{"name": "fan", "rect": [0, 0, 1, 1], "dwell": 1}])
+    rules = Rules(zones=[{"name": "fan", "rect": [0, 0, 1, 2], "dwell": 1}])
     with pytest.raises(OtherEngine, match=r"its rules$") as refusal:
         restore(saved[1], Engine(saved[0].model, rules))
     more = simulated(2, start=12.01, blinks=False)
@@ -80,7 +80,7 @@ def test_with_other_rules_only_they_start_afresh(saved):
 
 def test_settings_that_are_not_rules_do_not_count():
     here, there = (load_settings("car", broker=f"nats://127.0.0.1:{port}") for port in (1, 2))
-    assert restore(save(Engine(None, here).stream("a")), Engine(None, there)).name == "a"
+    assert restore(save(here.engine().stream("a")), there.engine()).name == "a"
 
 
 @given(at=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7), cut=st.booleans())
@@ -114,16 +114,22 @@ def test_fields_are_found_by_name(saved):
     assert save(restore(other, engine)) == data
 
 
+def test_a_field_that_an_older_release_lacked_starts_as_zero(saved):
+    engine, data = saved
+    older = rewritten(data, lambda f, words: ([x for x in f if x[0] != "clock.samples"], words))
+    stream = restore(older, engine)
+    assert (stream.health().samples, stream.t) == (0, 12)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda fields, words: (fields[1:], words), "another layout: it lacks named"),
         (lambda f, words: ([(n, t.replace("<", ">"), v) for n, t, v in f], words), "layout"),
         (lambda fields, words: (fields, words + b"\xff\xff"), "damaged"),
         (lambda fields, words: (fields, words * 100), "damaged"),
         (lambda fields, words: (fields, bytes(20 << 20)), "damaged"),
     ],
-    ids=["missing field", "other type", "no such word", "too many words", "too large"],
+    ids=["other type", "no such word", "too many words", "too large"],
 )
 def test_what_does_not_fit_is_refused_though_its_checksum_holds(saved, change, cause):
     with pytest.raises(GazestreamError, match=cause):

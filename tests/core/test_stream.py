@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gazestream import Engine, GazestreamError, Samples, find_fixations, load_model
 from gazestream.core.messages import to_json
+from gazestream.core.station import Station
 from support.gaze import STYLES, simulated
 from support.rough import glances, rough
 from support.scripted import config, joined, of
@@ -219,7 +220,7 @@ def test_an_explanation_names_words_and_examples(engine):
 def test_a_new_model_takes_over_and_fixations_go_on(engine):
     samples, stream = simulated(12), engine.stream(fov=(47.7, 28))
     messages = stream.push(samples[:400])
-    stream.use(Engine(load_model("head-mounted")))
+    stream.change(Station(load_model("head-mounted")), stream.source_fov, None)
     messages += stream.push(samples[400:]) + stream.finish()
     assert of(messages, "fixation") == of(run(engine, samples), "fixation")
     assert tuple(of(messages, "prediction")[-1].probabilities) == load_model("head-mounted").classes

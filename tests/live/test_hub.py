@@ -1,71 +1,21 @@
 """The hub and its backlog, on a clock that the test moves."""
 
 import platform
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 
-from gazestream import Engine, Samples
-from gazestream.live import hub as hub_module
-from gazestream.live.hub import IDLE, STALE, TICK, Hub
+from gazestream import Samples
+from gazestream.live.hub import IDLE
 from gazestream.live.mqtt import backlog
-from gazestream.live.mqtt import topics as mqtt
-from gazestream.settings import Settings
+from gazestream.live.timing.lateness import STALE
+from support.desk import Desk
 from support.gaze import simulated
+from support.outputs import Leaving
 from support.parts import binary
 
 ONE = b'{"t": 0, "x": 0.5, "y": 0.5}'
-
-
-class Desk:
-    """A service in which each push takes `cost` seconds."""
-
-    def __init__(self, monkeypatch, cost=0.0, **keys):
-        self.now, self.lag, self.said = 1000.0, 0.0, []
-        for module in (backlog, mqtt, hub_module):
-            monkeypatch.setattr(module, "perf_counter", lambda: self.now)
-        monkeypatch.setattr(backlog, "thread_time", lambda: self.now)
-        settings = Settings(**keys)
-        self.hub = hub = Hub(Engine(None, settings), settings)
-        hub.listeners.append(lambda message: self.said.append((self.now, message)))
-        hub.taps.append(lambda *_: setattr(self, "now", self.now + cost))
-        subscribe = lambda topics, handler: setattr(self, "_handle", handler)  # noqa: E731
-        self.line = SimpleNamespace(read_at=0, subscribe=subscribe, lag=lambda: self.lag)
-        self.backlog, self._tick = mqtt.receive_gaze(hub, self.line), self.now
-
-    def read(self, messages):
-        self.line.read_at = self.now
-        for name, kind, payload in messages:
-            self._handle(f"gazestream/{name}/{kind}", payload)
-
-    def wait(self, seconds):
-        until = self.now + seconds
-        while self.now < until:
-            self.backlog.work()
-            if not self.backlog.queues:
-                self.now = max(self.now, min(until, self._tick))
-            if self.now >= self._tick:
-                self.hub.tick(self.now)
-                self._tick = self.now + TICK
-
-    def play(self, streams, seconds, speed=1):
-        """For each name, its gaze and the samples in a message."""
-        start, sent = self.now, dict.fromkeys(streams, 0)
-        while self.now < start + seconds:
-            due = []
-            for name, (gaze, size) in streams.items():
-                end = np.searchsorted(gaze.t, (self.now - start) * speed) // size * size
-                parts = (gaze[at : at + size] for at in range(sent[name], end, size))
-                due += [(name, "gaze/binary", binary(part)) for part in parts]
-                sent[name] = end
-            self.read(due)
-            self.wait(0.02)
-        return sent
-
-    def health(self, name):
-        return self.hub.health(self.hub.viewers[name])
 
 
 async def test_at_three_times_capacity_alerts_are_fresh_and_light_streams_whole(monkeypatch):
@@ -100,7 +50,7 @@ async def test_a_burst_faster_than_real_time_may_wait_and_loses_nothing(monkeypa
 
 
 async def test_a_command_that_has_waited_does_not_fire(monkeypatch):
-    desk = Desk(monkeypatch, cost=3, zones=[{"name": "lamp", "dwell": 0.5}])
+    desk = Desk(monkeypatch, cost=1.5, zones=[{"name": "lamp", "dwell": 0.5}])
     look = b'{"t": [0, 0.2, 0.4, 0.6, 0.8], "zone": ["lamp", "lamp", "lamp", "lamp", "lamp"]}'
     desk.read([("first", "gaze", look), ("second", "gaze", look)])
     desk.wait(5)
@@ -121,7 +71,7 @@ async def test_a_long_frame_is_taken_in_turns_and_in_order(monkeypatch):
 async def test_memory_is_bounded_and_an_end_is_never_dropped(monkeypatch):
     monkeypatch.setattr(backlog, "MAX_BYTES", 20_000)
     desk, ended = Desk(monkeypatch, cost=0.01), []
-    desk.hub.leavers.append(ended.append)
+    desk.hub.attach(Leaving(ended.append))
     flood = [("s", "gaze", ONE)] * 1000
     desk.read([*flood, ("s", "gaze/end", b""), *flood, ("other", "gaze", ONE)])
     assert desk.backlog.size <= 20_000

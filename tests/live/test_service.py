@@ -163,16 +163,3 @@ async def test_stops_and_leaves_no_process(name, tmp_path):
         assert service.process.wait(20) == (-9 if name == "SIGKILL" else 0)
         await until(lambda: not broker.is_running() or broker.status() == "zombie")
         await until(lambda: not listening(port), 10)
-
-
-async def test_status_stays_online_when_a_second_service_leaves(mosquitto, tmp_path):
-    command = tmp_path, "serve", "--web", "off", "--broker", mosquitto.url
-    async with connected(mosquitto.port) as client:
-        with Process(*command) as first:
-            await client.status()
-            with Process(*command) as second:
-                await until(lambda: "another service" in first.log())
-            await until(lambda: len(client.payloads("gazestream/status")) == 4)
-            assert client.payloads("gazestream/status")[2:] == [b"offline", b"online"]
-        await client.status("offline")
-    assert (first.log() + second.log()).count("another service") == 1

@@ -32,7 +32,9 @@ def test_it_follows_a_long_drive(car, by_name):
     assert labels(car, samples, 327, 620) == {"attentive"}
 
 
-@pytest.mark.parametrize("zone", [*(z.name for z in load_settings("car").zones[1:]), "tablet"])
+@pytest.mark.parametrize(
+    "zone", [*(z.name for z in load_settings("car").rules.zones[1:]), "tablet"]
+)
 def test_no_long_stare_off_the_road_is_attentive(car, zone):
     said = labels(car, named([("forward", 10), (zone, 30)], 10), 14, 40)
     assert said <= {"distracted", "unfamiliar", "unsure"}

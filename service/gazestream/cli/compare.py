@@ -75,7 +75,7 @@ def compare(
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
     shared.check_outputs(datasets, report, find_zones)
     recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
-    zones, origin = settings.zones, ""
+    zones, origin = settings.rules.zones, ""
     if find_zones:
         from gazestream.analysis import clusters
 

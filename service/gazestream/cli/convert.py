@@ -28,7 +28,7 @@ def convert(
     recordings = read_recordings(recording, options)
     for each in recordings:
         if each.samples.yaw is not None:
-            from gazestream.core.stream import DEFAULT_FOV
+            from gazestream.core.samples import DEFAULT_FOV
 
             each.samples = each.samples.with_positions(each.fov or DEFAULT_FOV)
     write_csv(recordings, sys.stdout.buffer)

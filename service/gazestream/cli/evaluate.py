@@ -71,16 +71,22 @@ def evaluate(
         unseen = read_dataset(test, options=options) if test else None
         if model:
             found = evaluation.evaluate_model(
-                load_model(model), recordings, window, rules=settings, **asked
+                load_model(model), recordings, window, rules=settings.rules, **asked
             )
         elif of_paper:
             from gazestream.analysis.evaluation import evaluate_method
 
-            how = method(settings.zones), classifier()
+            how = method(settings.rules.zones), classifier()
             found = evaluate_method(recordings, *how, unseen, window, by=split, progress=progress)
         else:
             found = evaluation.evaluate(
-                recordings, unseen, window, by=split, rules=settings, progress=progress, **asked
+                recordings,
+                unseen,
+                window,
+                by=split,
+                rules=settings.rules,
+                progress=progress,
+                **asked,
             )
     if (longest := found.cold.age.max()) < found.window - 1:
         note = f"no recording fills the {found.window:g} s window; the longest is {longest:.3g} s"

@@ -29,7 +29,7 @@ def predict(
     settings = load_settings(config, model=model, fov=fov, setup=setup, explain=explain or None)
     engine = settings.engine()
     for recording in o.read_all(recordings, o.options_of(settings, screen, columns)):
-        stream = engine.stream(recording.name, recording.fov, recording.setup, settings.explain)
+        stream = engine.stream(recording.name, recording.fov, recording.setup)
         faults, predicted = [], False
         for start in range(0, len(recording.samples) + CHUNK, CHUNK):
             part = recording.samples[start : start + CHUNK]

@@ -54,7 +54,7 @@ def similarity(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    options, chosen = o.options_of(settings, screen, columns), method(settings.zones)
+    options, chosen = o.options_of(settings, screen, columns), method(settings.rules.zones)
     chosen_classifier = classifier()
     if confidence and chosen.name != "minhash":
         raise GazestreamError("--confidence is for --method minhash")

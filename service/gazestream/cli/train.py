@@ -30,7 +30,7 @@ def train(
     writable(output)
     with progress_bar("Training") as progress:
         recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
-        model = training.train(recordings, window, rules=settings, progress=progress)
+        model = training.train(recordings, window, rules=settings.rules, progress=progress)
     save_model(model, output)
     notes = ", ".join(f"{key} {value}" for key, value in model.card.training.items())
     print(f"{output}: {', '.join(model.classes)} ({notes})", file=sys.stderr)

@@ -2,11 +2,10 @@
 
 After a head with the version and a checksum come three parts: the layout, which names each field
 with its type and shape; the stream's own facts, as JSON; and the fields, then the window's words.
-Fields are found by name, so a later release may reorder or drop them. One that adds a field must
-give it a value in `restore`, and one that changes what a field means must rename it.
+Fields are found by name, so a later release may reorder, add or drop them. A field that a
+checkpoint lacks starts as zero, and one that changes its meaning or shape must be renamed.
 """
 
-import copy
 import hashlib
 import json
 import math
@@ -19,11 +18,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from gazestream.core.change import Basis
 from gazestream.core.classify.dictionary import BEAT_MARK, add_word
 from gazestream.core.jit import Array, kernel
 from gazestream.core.pipeline import STATE
-from gazestream.core.rules.plan import Rules
+from gazestream.core.rules.carry import Outline
 from gazestream.core.samples import Fov, Setup
+from gazestream.core.station import Station
 from gazestream.core.stream import Engine, Stream
 from gazestream.errors import GazestreamError
 
@@ -44,7 +45,7 @@ class OtherEngine(GazestreamError):
     def __init__(self, parts: list[str], stream: Stream) -> None:
         super().__init__(f"the checkpoint differs in its {' and '.join(parts)}")
         self.stream = stream
-        """The stream as `Stream.use` would leave it: only what differs starts afresh."""
+        """The stream as `Stream.change` would leave it."""
 
 
 class _Facts(BaseModel, defer_build=True):
@@ -54,6 +55,8 @@ class _Facts(BaseModel, defer_build=True):
     named: bool | None
     model: str
     rules: str
+    basis: Basis | None = None
+    """The first release did not store it."""
 
 
 def _fields(layout: np.dtype[Any], path: str, at: Array) -> Iterator[tuple[str, str, Array]]:
@@ -74,17 +77,17 @@ _PLACES = np.concatenate([places for _, _, places in _FIELDS])
 _LAYOUT = zlib.compress(json.dumps([(name, form, len(at)) for name, form, at in _FIELDS]).encode())
 
 
-@lru_cache(8)
-def _fingerprints(engine: Engine) -> tuple[str, str]:
+@lru_cache(64)
+def _fingerprints(station: Station) -> dict[str, str]:
     # Without defaults, so that a release with a new setting still knows the old rules.
-    rules = engine.rules.model_dump_json(include=set(Rules.model_fields), exclude_defaults=True)
-    return engine.model.fingerprint.hex(), hashlib.sha256(rules.encode()).hexdigest()
+    rules = station.rules.model_dump_json(exclude_defaults=True).encode()
+    return {"model": station.model.fingerprint.hex(), "rules": hashlib.sha256(rules).hexdigest()}
 
 
 def save(stream: Stream) -> bytes:
-    model, rules = _fingerprints(stream.engine)
     source = {"name": stream.name, "fov": stream.source_fov, "setup": stream.setup}
-    facts = json.dumps(source | {"named": stream.named, "model": model, "rules": rules}).encode()
+    own = {"named": stream.named, "basis": stream.basis}
+    facts = json.dumps(source | own | _fingerprints(stream.station)).encode()
     window = np.arange(stream.dictionary["tail"], stream.dictionary["head"])
     words = stream.ring[window & (len(stream.ring) - 1)].astype("<u2")
     state = zlib.compress(stream.states.view(np.uint8)[_PLACES].tobytes() + words.tobytes(), 1)
@@ -92,7 +95,7 @@ def save(stream: Stream) -> bytes:
     return _HEAD.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body
 
 
-def restore(data: bytes, engine: Engine, explain: bool = False) -> Stream:
+def restore(data: bytes, engine: Engine) -> Stream:
     """The stream that was saved. Kernels check no bounds, so all doubt is an error here."""
     try:
         facts, state, words = _read(data)
@@ -100,23 +103,21 @@ def restore(data: bytes, engine: Engine, explain: bool = False) -> Stream:
         raise
     except (ValueError, TypeError, IndexError, struct.error, zlib.error):
         raise GazestreamError("the checkpoint is damaged") from None
-    stream = engine.stream(facts.name, facts.fov, facts.setup, explain)
+    stream = engine.stream(facts.name, facts.fov, facts.setup)
     stream.states.view(np.uint8)[_PLACES], stream.named = state, facts.named
-    model, rules = _fingerprints(engine)
-    others = ["model"] * (facts.model != model) + ["rules"] * (facts.rules != rules)
+    model = stream.station.model
+    others = [k for k, ours in _fingerprints(stream.station).items() if getattr(facts, k) != ours]
     if "model" not in others:
         if len(words) >= len(stream.ring):
             raise GazestreamError("the checkpoint is damaged")
-        seed = engine.model.card.encoding.seed
-        _count_again(stream.states, stream.ring, words, seed, engine.model.table)
+        _count_again(stream.states, stream.ring, words, model.card.encoding.seed, model.table)
+    if others or (facts.basis and facts.basis != stream.basis):
+        rules = Outline() if "rules" in others else stream.basis.rules
+        stream.carry_on(facts.basis or stream.basis._replace(model=facts.model, rules=rules))
+    elif facts.named is not None:
+        stream.declare(facts.named)
     if others:
-        stream.engine = copy.copy(engine)
-        for part in others:  # `use` starts afresh whatever is not the same object
-            setattr(stream.engine, part, None)
-        stream.use(engine)
         raise OtherEngine(others, stream)
-    if facts.named is not None:
-        stream.mismatch = engine.mismatch("zones" if facts.named else facts.setup)
     return stream
 
 
@@ -134,20 +135,23 @@ def _read(data: bytes) -> tuple[_Facts, Array, Array]:
     if words.max(initial=0) > BEAT_MARK:
         raise ValueError
     found = _Facts.model_validate_json(body[start : start + facts])
-    return found, np.frombuffer(state, np.uint8)[places], words
+    return found, np.frombuffer(state + b"\0", np.uint8)[places], words
 
 
 @lru_cache(8)
 def _find(layout: bytes) -> tuple[Array, int]:
-    """Where a checkpoint of this layout has each byte that we need, and where its fields end."""
-    starts, size = {}, 0
+    """Where a checkpoint of this layout has each byte that we need, or -1, and where they end."""
+    stored, size = {}, 0
     for name, form, length in json.loads(_inflate(layout)):
-        starts[name, form, length], size = size, size + length
+        stored[name], size = (size, form, length), size + length
     places = []
     for name, form, at in _FIELDS:
-        if (start := starts.get((name, form, len(at)))) is None:
+        if name not in stored:
+            places.append(np.full(len(at), -1))
+        elif stored[name][1:] == (form, len(at)):
+            places.append(stored[name][0] + np.arange(len(at)))
+        else:
             raise GazestreamError(f"the checkpoint has another layout: it lacks {name} as {form}")
-        places.append(start + np.arange(len(at)))
     return np.concatenate(places), size
 
 

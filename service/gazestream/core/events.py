@@ -1,6 +1,8 @@
 """The rows of numbers that kernels hand back, before they become messages."""
 
-from gazestream.core.jit import Record, record, step
+import numpy as np
+
+from gazestream.core.jit import Array, Record, record, step
 
 SECOND = 100_000
 """Kernels count time in whole ticks of 10 µs, so that the clock's origin cannot change a result."""
@@ -9,21 +11,50 @@ MAX_HOLE = 60 * SECOND
 """A longer step between two samples is a new clock, not a hole."""
 
 MAX_CLASSES = 32
-FIELDS = 8
 ROWS = 1024
 ROWS_A_SAMPLE = 512
 """The most that one sample may emit. The engine hands rows back before it has less room."""
 
 PREDICTION, FIXATION, FAULT, ATTENTION, COMMAND, PROGRESS = range(6)
 
-EVENTS = record(("count", "i8"), ("rows", "f8", (ROWS, FIELDS + MAX_CLASSES)))
+FIELDS = {
+    "prediction": record(("best", "i8"), ("reason", "i8"), ("unnatural", "f8"), ("rarity", "f8")),
+    "fixation": record(
+        *[(name, "f8") for name in ("start", "end", "x", "y")], ("zone", "i8"), ("cut_short", "?")
+    ),
+    "fault": record(("cause", "i8"), ("value", "f8")),
+    "attention": record(
+        ("state", "i8"),
+        ("eyes_on_road", "?"),
+        ("alerts", "i8"),
+        *[(name, "f8") for name in ("road_centre", "attend_buffer", "time_away")],
+    ),
+    "command": record(("command", "i8")),
+    "progress": record(("command", "i8"), ("zone", "i8"), ("done", "i8"), ("progress", "f8")),
+}
+"""What a row of each kind holds, in the order of the kinds."""
+
+# A row is of one kind, so the kinds' fields share their bytes.
+ROW = np.dtype(
+    {
+        "names": ["kind", "t", "probabilities", *FIELDS],
+        "formats": ["i8", "f8", ("f8", MAX_CLASSES), *FIELDS.values()],
+        "offsets": [0, 8, 16 + max(f.itemsize for f in FIELDS.values()), *[16] * len(FIELDS)],
+    },
+    align=True,
+)
+
+EVENTS = record(("count", "i8"), ("rows", ROW, ROWS))
 
 
 @step
-def emit(
-    out: Record, kind: int, t: float, a: float, b: float, c: float, d: float, e: float, f: float
-) -> None:
-    """Add the row `kind, t, a, ... f`. What the letters mean is up to the step that emits it."""
+def emit(out: Record, kind: int, t: float) -> Record:
+    """Add a row, and return it for the caller to fill in the fields of its kind."""
     row = out.rows[out.count]
-    row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = kind, t, a, b, c, d, e, f
+    row.kind, row.t = kind, t
     out.count += 1
+    return row
+
+
+def of_kind(rows: Array, kind: int) -> Array:
+    return rows[rows["kind"] == kind]

@@ -125,12 +125,15 @@ class Health:
     duplicates: int
     dropped: int = 0
     """Messages that the service had no time for."""
+    delay: float = 0.0
+    """Seconds by which its gaze now arrives later than it has at best."""
     type: Literal["health"] = "health"
 
     def __str__(self) -> str:
         precision = f"precision {self.precision_deg}°, " if self.precision_deg else ""
         counts = f"{self.late} late, {self.duplicates} duplicate, {self.dropped} dropped"
-        return f"{self.rate_hz:g} Hz, {self.lost:.0%} lost, {precision}{counts}"
+        delay = f", arriving {self.delay:g} s late" if self.delay >= 1 else ""
+        return f"{self.rate_hz:g} Hz, {self.lost:.0%} lost, {precision}{counts}{delay}"
 
 
 @dataclass(slots=True)

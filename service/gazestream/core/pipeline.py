@@ -7,14 +7,21 @@ import numpy as np
 from gazestream.core.classify.classifier import CLASSIFIER, take_frame
 from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
-from gazestream.core.events import FAULT, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
+from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
-from gazestream.core.rules.plan import LOST, RULES, apply_rules, restart_rules, zone_at
+from gazestream.core.rules.plan import RULES, apply_rules, restart_rules
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone
-from gazestream.core.signal.health import CLOCK_JUMP, HEALTH, NO_TIME, measure_health, plausible
-from gazestream.core.signal.zones import MAX_ZONES
+from gazestream.core.signal.health import (
+    CLOCK_JUMP,
+    HEALTH,
+    NO_TIME,
+    measure_health,
+    plausible,
+    report_fault,
+)
+from gazestream.core.signal.zones import LOST, MAX_ZONES, zone_at
 
 MORE, ENDS, PAUSES = 0, 1, 2
 """Flags: the stream ends after these samples; return after each sample that emits a row."""
@@ -58,9 +65,10 @@ def _predict(state: Record, model: Record, now: int, t: float, out: Record) -> N
 
 @step
 def _emit_fixation(detector: Record, plan: Record, t: float, out: Record) -> None:
-    x, y = detector.x / plan.width, detector.y / plan.height
-    zone, cut_short = float(zone_at(plan, x, y)), 1.0 if detector.cut_short else 0.0
-    emit(out, FIXATION, t, detector.start, detector.end, x, y, zone, cut_short)
+    row = emit(out, FIXATION, t).fixation
+    row.start, row.end, row.cut_short = detector.start, detector.end, detector.cut_short
+    row.x, row.y = detector.x / plan.width, detector.y / plan.height
+    row.zone = zone_at(plan, row.x, row.y)
 
 
 @step
@@ -156,14 +164,14 @@ def push(
         verdict = admit(clock, t, x, y, speed, zone, named, end)
         i += verdict <= TAKE
         if not end and not abs(t) < MAX_TIME and clock.timeless % 200 == 1:
-            emit(out, FAULT, state.t, float(NO_TIME), t, 0.0, 0.0, 0.0, 0.0)
+            report_fault(out, state.t, NO_TIME, t)
         usable = verdict != DROP and plausible(state.health, clock, named, verdict == FILL, out)
         if state.running and (end if verdict == DROP else verdict == RESTART or not usable):
             _stop(state, plan, out)
             if verdict == DROP and state.predicted_at < clock.now + (clock.now == state.started_at):
                 _predict(state, model, clock.now, state.t, out)
             elif usable:
-                emit(out, FAULT, clock.sample.t, float(CLOCK_JUMP), clock.step, 0.0, 0.0, 0.0, 0.0)
+                report_fault(out, clock.sample.t, CLOCK_JUMP, clock.step)
         if usable:
             _take(state, ring, model, table, plan, out)
     return -1

@@ -22,6 +22,10 @@ class Fov(NamedTuple):
     height: float
 
 
+DEFAULT_FOV = Fov(47.7, 28.0)
+"""A 24-inch screen at 60 cm, for when nothing states the field of view."""
+
+
 @dataclass(slots=True)
 class Samples:
     """Arrays of one length: `t`, with `x` and `y`, or `yaw` and `pitch`, or `zone`.

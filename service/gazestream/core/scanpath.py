@@ -1,6 +1,8 @@
 """The fixations of a whole recording: the same ones that a live stream publishes."""
 
-from gazestream.core.events import FAULT, FIXATION
+import numpy as np
+
+from gazestream.core.events import FAULT, FIXATION, of_kind
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.health import CLOCK_JUMP, FAULTS
@@ -15,8 +17,8 @@ def find_fixations(samples: Samples, fov: Fov | None) -> Array:
     if samples.zone is not None:
         raise GazestreamError("holds zones, and fixations need x and y")
     rows = _ENGINE.stream(fov=fov).rows(samples, finish=True)
-    faults = rows[(rows[:, 0] == FAULT) & (rows[:, 2] != CLOCK_JUMP)]
-    fixations = rows[rows[:, 0] == FIXATION, 2:6]
-    if len(faults) and not len(fixations):
-        raise GazestreamError(FAULTS[int(faults[0, 2])].format(faults[0, 3]))
-    return fixations
+    faults, found = of_kind(rows, FAULT)["fault"], of_kind(rows, FIXATION)["fixation"]
+    faults = faults[faults["cause"] != CLOCK_JUMP]
+    if len(faults) and not len(found):
+        raise GazestreamError(FAULTS[faults[0]["cause"]].format(faults[0]["value"]))
+    return np.column_stack([found[key] for key in ("start", "end", "x", "y")])

@@ -1,69 +1,66 @@
 """The engine as Python sees it: push samples into a stream, and get messages back."""
 
-import threading
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, cast
+from collections.abc import Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 
 from gazestream.core import pipeline
-from gazestream.core.classify.channels import Encoding
-from gazestream.core.classify.decision import REASONS
+from gazestream.core.change import Basis, basis, carry_over, zone_symbols
 from gazestream.core.classify.dictionary import new_ring
 from gazestream.core.classify.explain import nearest_examples, weighty_words
 from gazestream.core.classify.model import Model
 from gazestream.core.classify.signature import winners
-from gazestream.core.events import EVENTS, FAULT, FIELDS, FIXATION, PREDICTION
+from gazestream.core.events import ROW
 from gazestream.core.jit import Array, Record
-from gazestream.core.messages import (
-    Error,
-    ExplainedPrediction,
-    Fixation,
-    Health,
-    Message,
-    Prediction,
-    Reason,
-)
-from gazestream.core.pipeline import ENDS, MORE, NAMES, PAUSES, STATE
-from gazestream.core.rules.plan import LOST, Rules
+from gazestream.core.messages import ExplainedPrediction, Health, Message, Prediction
+from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE
+from gazestream.core.results import this_thread
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.signal.fixations import precision
-from gazestream.core.signal.health import FAULTS
+from gazestream.core.station import NO_MODEL, Station
 from gazestream.errors import GazestreamError
 
-DEFAULT_FOV = Fov(47.7, 28.0)
-"""A 24-inch screen at 60 cm, for when nothing states the field of view."""
+GENERAL = ""
+"""The table of the streams whose name matches no pattern."""
 
-_NO_MODEL = Model.untrained(Encoding(channels=(), span=1))
-_NO_MODEL.packed["span"] = 0
 _NO_SAMPLES = np.zeros((3, 0))
 
 
-class _Rows(threading.local):
-    """Streams share the buffer that the kernel writes to, but threads must not."""
-
-    def __init__(self) -> None:
-        out = np.zeros(1, EVENTS)
-        self.buffer = out, out.view(np.int64).data, out["rows"][0]
-
-
-_rows = _Rows()
-
-
 class Engine:
-    """What streams share: a model, the rules for zones, and the field of view.
-
-    Without a model, streams give everything but predictions.
-    """
+    """Makes streams, each with the settings that its name calls for. It never changes."""
 
     def __init__(
-        self, model: Model | None = None, rules: Rules | None = None, fov: Fov | None = None
+        self,
+        model: Model | None = None,
+        rules: Rules | None = None,
+        fov: Fov | None = None,
+        tables: Mapping[str, Station] | None = None,
     ) -> None:
-        self.model, self.rules, self.fov = model or _NO_MODEL, rules or Rules(), fov
-        self.plan = lru_cache(64)(self.rules.plan)
-        self.zone_code = lru_cache(1024)(self._zone_code)
-        self._symbols = {name: i for i, name in enumerate(self.model.card.encoding.zones)}
+        """`tables` has the settings of streams whose name matches a pattern; the first wins."""
+        general = Station(model or NO_MODEL, rules or Rules(), fov)
+        self.tables: Mapping[str, Station] = {GENERAL: general, **(tables or {})}
+
+    @property
+    def model(self) -> Model:
+        return self.tables[GENERAL].model
+
+    @property
+    def rules(self) -> Rules:
+        return self.tables[GENERAL].rules
+
+    def table_of(self, stream: str) -> str:
+        return table_of(stream, self.tables)
+
+    def station(self, stream: str) -> Station:
+        return self.tables[self.table_of(stream)]
+
+    def changed(self, table: str, **settings: Any) -> "Engine":
+        """An engine that differs in these settings of one table."""
+        return Engine(tables={**self.tables, table: replace(self.tables[table], **settings)})
 
     def stream(
         self,
@@ -73,74 +70,56 @@ class Engine:
         explain: bool = False,
     ) -> "Stream":
         """A fresh stream. `fov` and `setup` are what its source says of itself."""
-        return Stream(self, name, fov, setup, explain)
+        return Stream(self.station(name), name, fov, setup, explain)
 
     def warm_up(self) -> None:
         """Compile the engine, or load it from the cache, so that no sample has to wait."""
-        stream = self.stream(explain=bool(self.model.classes))
-        stream.push(Samples(np.zeros(1), np.zeros(1), np.zeros(1)))
-        stream.health()
-        stream.finish()
+        for station in self.tables.values():
+            stream = Stream(station, "", None, None, explain=bool(station.model.classes))
+            stream.push(Samples(np.zeros(1), np.ones(1), np.ones(1)))
+            stream.health()
+            stream.finish()
 
-    def mismatch(self, source: Setup | None) -> str | None:
-        """Why the model does not fit a source of this kind, and which shipped model does."""
-        card = self.model.card
-        drawn = {zone.name.casefold() for zone in self.rules.zones if zone.drawn}
-        if not card.classes or source == card.setup == "zones":
-            return None
-        if source == "zones":
-            cause = "the model needs positions, but the source gives zones"
-        elif card.encoding.zones and not drawn & set(card.encoding.zones):
-            cause = "the model needs its zones, but the config draws none of them"
-        elif source and card.setup not in (None, "zones", source):
-            cause = f"the model is for a {card.setup} tracker, but the source is {source}"
-        else:
-            return None
-        name = "driver" if source == "zones" else source or "screen"
-        return f"gets no labels: {cause}; use --model {name}, or train your own"
 
-    def zone_symbol(self, name: str) -> int:
-        name = name.strip().casefold()
-        return self._symbols.get(name, len(self._symbols)) if name else -1
-
-    def _zone_code(self, name: str | None) -> int:
-        name = name or ""
-        return self.rules.zone_index(name) - LOST + NAMES * (self.zone_symbol(name) + 1)
+def table_of(stream: str, patterns: Mapping[str, object]) -> str:
+    """The first pattern that a stream's name matches."""
+    return next((pattern for pattern in patterns if fnmatchcase(stream, pattern)), GENERAL)
 
 
 class Stream:
     """One viewer's state. Any way of splitting the samples over `push` gives the same messages."""
 
     def __init__(
-        self, engine: Engine, name: str, fov: Fov | None, setup: Setup | None, explain: bool
+        self, station: Station, name: str, fov: Fov | None, setup: Setup | None, explain: bool
     ) -> None:
-        self.name, self.source_fov, self.setup, self.explain = name, fov, setup, explain
+        self.name, self._asked_to_explain = name, explain
         self.named: bool | None = None
         """Whether zones arrive by name. The first samples decide."""
         self.mismatch: str | None = None
         """Why the model does not fit this source, if it does not."""
         self.states = np.zeros(1, STATE)
         self.state: Record = self.states[0]
-        self.engine, self.ring = engine, new_ring(engine.model.most_words)
-        self.use(engine)
+        self.ring = new_ring(station.model.most_words)
+        self._t = self.states["t"].item
+        self._last_zone: object = None
+        self._adopt(station, fov, setup)
 
-    def use(self, engine: Engine) -> None:
-        """Go on with another model or other rules. Only the part that changed starts afresh."""
-        before, state, model = self.engine, self.state, engine.model
-        if model is not before.model:
-            self.ring = new_ring(model.most_words)
-            self.states["classifier"] = 0
-            state["started_at"] = state["predicted_at"] = state["clock"]["now"]
-        if engine.rules is not before.rules:
-            self.states["rules"] = 0
-        state["clock"]["holding"] &= not self.named  # a held zone is in the old engine's code
-        self.engine = engine
-        self.fov = Fov(*(engine.fov or self.source_fov or model.card.fov or DEFAULT_FOV))
-        self._arrays = self.states, self.ring, model.packed, model.table, engine.plan(self.fov)
-        names = ["", "\0", *(zone.name for zone in engine.rules.zones)]
-        state["zone_symbols"][: len(names)] = [engine.zone_symbol(name) for name in names]
-        if self.named is not None:
-            self._declare(self.named)
+    def change(self, station: Station, fov: Fov | None, setup: Setup | None) -> None:
+        """Go on with other settings, or with what the source now says of itself.
+
+        The module `change` says what is kept.
+        """
+        before = self.basis
+        self.station, self.source_fov, self.setup = station, fov, setup
+        self.carry_on(before)
+
+    def carry_on(self, before: Basis) -> None:
+        """Make a state that was kept under other settings fit the present ones."""
+        station = self.station
+        fov = station.field_of_view(self.source_fov)
+        if carry_over(self.states, before, station, fov, self._last_zone):
+            self.ring = new_ring(station.model.most_words)
+        self._adopt(station, self.source_fov, self.setup)
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
@@ -151,12 +130,16 @@ class Stream:
         return self._messages(_NO_SAMPLES, ENDS)
 
     def rows(self, samples: Samples, finish: bool = False) -> Array:
-        """As `push`, but with the kernel's rows of numbers, for those who want millions."""
-        return np.concatenate([r.copy() for r in self._run(self._columns(samples), int(finish))])
+        """As `push`, but with the kernel's ROW records, for those who want millions."""
+        columns, rows, parts, start = self._columns(samples), this_thread.rows, [], 0
+        while start >= 0:
+            start = pipeline.push(*self._arrays, rows.out, columns, start, ENDS if finish else MORE)
+            parts.append(rows.raw())
+        return np.concatenate(parts).view(ROW)
 
     def copy(self) -> "Stream":
         """A stream that goes on from here by itself."""
-        twin = Stream(self.engine, self.name, self.source_fov, self.setup, self.explain)
+        twin = Stream(self.station, self.name, self.source_fov, self.setup, self._asked_to_explain)
         twin.states.view(np.uint8)[:], twin.ring[:] = self.states.view(np.uint8), self.ring
         twin.named, twin.mismatch = self.named, self.mismatch
         return twin
@@ -164,7 +147,11 @@ class Stream:
     @property
     def t(self) -> float:
         """The time of the last sample that was taken."""
-        return float(self.state["t"])
+        return self._t()
+
+    @property
+    def basis(self) -> Basis:
+        return basis(self.station, self.fov)
 
     @property
     def dictionary(self) -> Record:
@@ -188,10 +175,21 @@ class Stream:
             int(clock["duplicates"]),
         )
 
-    def _declare(self, named: bool) -> None:
+    def _adopt(self, station: Station, fov: Fov | None, setup: Setup | None) -> None:
+        """Work out all that follows from the settings."""
+        self.station, self.source_fov, self.setup = station, fov, setup
+        self.fov, model = station.field_of_view(fov), station.model
+        self._explains = self._asked_to_explain or station.explain
+        self._arrays = self.states, self.ring, model.packed, model.table, station.plan(self.fov)
+        symbols = list(zone_symbols(station))
+        self.state["zone_symbols"][: len(symbols)] = symbols
+        if self.named is not None:
+            self.declare(self.named)
+
+    def declare(self, named: bool) -> None:
         """Note the kind of source, and whether the model is for it."""
-        self.named = named
-        self.mismatch = self.engine.mismatch("zones" if named else self.setup)
+        self.named, station = named, self.station
+        self.mismatch = station.mismatch("zones" if named else station.setup or self.setup)
         self.state["named"], self.state["foreign"] = named, bool(self.mismatch)
 
     def _columns(self, samples: Samples) -> Array:
@@ -200,10 +198,14 @@ class Stream:
             if self.named is not None:
                 began, now = ("x and y", "zone") if named else ("zone", "x and y")
                 raise GazestreamError(f"this stream began with {began}, so cannot send {now}")
-            self._declare(named)
+            self.declare(named)
+        if samples.yaw is not None:
+            samples = samples.with_positions(self.fov)
         columns: list[Any] = [samples.t, samples.x, samples.y]
         if samples.zone is not None:
-            columns[1:] = [list(map(self.engine.zone_code, samples.zone))]
+            names = list(samples.zone)
+            columns[1:] = [list(map(self.station.zone_code, names))]
+            self._last_zone = names[-1] if names else self._last_zone
         if samples.speed_kmh is not None:
             columns.append(samples.speed_kmh)
         try:
@@ -211,44 +213,25 @@ class Stream:
             return table.reshape(len(columns), len(samples.t))
         except (ValueError, TypeError):
             raise GazestreamError(
-                "t needs x and y, or zone, and all must be flat arrays of one length"
+                "t needs x and y, yaw and pitch, or zone, and all must be flat arrays of one length"
             ) from None
 
-    def _run(self, columns: Array, flags: int) -> Iterator[Array]:
-        out, count, rows = _rows.buffer
-        start = 0
-        while start >= 0:
-            start = pipeline.push(*self._arrays, out, columns, start, flags)
-            yield rows[: count[0], : FIELDS + len(self.engine.model.classes)]
-
     def _messages(self, columns: Array, flags: int) -> list[Message]:
-        batches = self._run(columns, flags | PAUSES * self.explain)
-        return [self._message(row) for rows in batches for row in rows.tolist()]
+        # To explain a prediction, the kernel must pause while its words are still in the window.
+        rows, flags, start = this_thread.rows, flags | PAUSES * self._explains, 0
+        messages: list[Message] = []
+        while start >= 0:
+            start = pipeline.push(*self._arrays, rows.out, columns, start, flags)
+            if rows.count[0]:
+                found = rows.messages(self.name, self.station)
+                messages += map(self._explained, found) if self._explains else found
+        return messages
 
-    def _message(self, row: list[float]) -> Message:
-        kind, t, rules = row[0], row[1], self.engine.rules
-        if kind == PREDICTION:
-            return self._prediction(round(t, 6), int(row[2]), int(row[3]), row[FIELDS:])
-        if kind == FIXATION:
-            zone = rules.zones[int(row[6])].name if row[6] >= 0 else None
-            x, y = round(row[4], 5), round(row[5], 5)
-            return Fixation(self.name, round(t, 6), row[2], row[3], x, y, zone, bool(row[7]))
-        if kind == FAULT:
-            return Error(self.name, t, FAULTS[int(row[2])].format(round(row[3], 4)))
-        return rules.message(self.name, row)
-
-    def _prediction(self, t: float, best: int, reason: int, shares: list[float]) -> Prediction:
-        model = self.engine.model
-        fields = (
-            self.name,
-            t,
-            None if reason else model.classes[best],
-            shares[best],
-            dict(zip(model.classes, shares, strict=True)),
-            cast(Reason | None, REASONS[reason]),
-        )
-        if not self.explain:
-            return Prediction(*fields)
-        words = weighty_words(model, self.dictionary, best)
+    def _explained(self, message: Message) -> Message:
+        if not isinstance(message, Prediction):
+            return message
+        model, shares = self.station.model, list(message.probabilities.values())
+        words = weighty_words(model, self.dictionary, shares.index(message.confidence))
+        said = {key: getattr(message, key) for key in Prediction.__slots__}
         nearest = nearest_examples(model, self.signature())
-        return ExplainedPrediction(*fields, words=words, nearest=nearest)
+        return ExplainedPrediction(**said, words=words, nearest=nearest)

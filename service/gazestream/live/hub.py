@@ -1,61 +1,66 @@
-"""All live streams, whatever carries them: sources push samples in, listeners get messages."""
+"""All live streams, whatever carries them: sources push samples in, and outputs get messages."""
 
 import asyncio
 import logging
-from collections import Counter
-from collections.abc import Callable
+import math
 from time import perf_counter
 
-from gazestream.core.messages import Attention, Dwell, Error, Event, Fixation, Health, Message
+from gazestream.core.messages import Error, Fixation, Health, Message
 from gazestream.core.samples import Fov, Samples, Setup
-from gazestream.core.stream import Engine, Stream
+from gazestream.core.stream import GENERAL, Engine, Stream
 from gazestream.errors import GazestreamError
-from gazestream.live.limits import BEHIND, Allowance, give_back_memory
-from gazestream.live.viewer import SILENT, Viewer
+from gazestream.live.dispatch import WAY_OUT, Dispatcher
+from gazestream.live.limits import BEHIND, give_back_memory
+from gazestream.live.timing.lateness import STALE
+from gazestream.live.timing.silence import SILENT, Silence
+from gazestream.live.timing.trust import FRESH
+from gazestream.live.viewer import Viewer
 from gazestream.settings import Settings
 
-log = logging.getLogger(__name__)
-
-TICK = 0.25
+TICK = 0.125
 HEALTH_EVERY = 5.0
 IDLE = 120.0
 """Seconds of silence after which a stream is forgotten."""
-STALE = 2.0
-"""Gaze that is this many seconds late fires no command and no alert."""
 MAX_NAME = 128
 
 
-class Hub:
+class Hub(Dispatcher):
     alone = True
     """Whether it has all the streams. A cluster's worker has only some."""
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
+        super().__init__()
         self.engine, self.settings = engine, settings
         self.viewers: dict[str, Viewer] = {}
-        self.listeners: list[Callable[[Message], None]] = []
-        self.taps: list[Callable[[Viewer, Samples], None]] = []
-        """Each is shown all samples, before the engine is."""
-        self.leavers: list[Callable[[str], None]] = []
-        """Each is told the name of a stream that has ended, or was forgotten."""
-        self.movers: list[Callable[[str], None]] = []
-        """Each is told the name of a stream that goes on with another worker."""
-        self.lag: Callable[[], float] = lambda: 0.0
-        """Seconds that the broker's messages wait before they get here. Infinite while none can."""
         self.received = 0
-        self.counts = Counter[str]()
-        """Messages that were `dropped` under load, `refused`, or too `stale` to act on."""
         self.waited = 0.0
         """The most seconds that any stream's gaze now spends in the backlog."""
-        self._errors, self._log_lines = Allowance(500, 100), Allowance(50, 2)
-        self._ticked, self._crowd = perf_counter(), 0
+        self._ticked, self._most_viewers = perf_counter(), 0
+
+    def arrival(self) -> float:
+        """When the message that is being taken reached the service."""
+        return perf_counter()
 
     def admit(self, name: str) -> Viewer | None:
         """The viewer that a message is for, or None if it is refused unread."""
-        now = perf_counter()
+        now = self.arrival()
         self.received += 1
         if viewer := self.viewers.get(name) or self.welcome(name, now):
             viewer.seen = now
         return viewer
+
+    def welcome(self, name: str, now: float) -> Viewer | None:
+        """A viewer for a new name, unless the name is bad or there is no room."""
+        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+            cause = f"a stream's name must be 1 to {MAX_NAME} printable characters"
+            name = "".join(filter(str.isprintable, name[:MAX_NAME])) or "_"
+        elif len(self.viewers) >= self.settings.max_streams:
+            cause = f"there are {len(self.viewers)} streams already; raise max_streams"
+        else:
+            viewer = self.viewers[name] = Viewer(name, self.engine.station(name), now)
+            return viewer
+        self.refuse(Viewer(name, self.engine.tables[GENERAL], now), cause)
+        return None
 
     def drop(self, name: str, count: int) -> None:
         """Count messages that there was no time for, and say so when it begins."""
@@ -63,40 +68,51 @@ class Hub:
         self.counts["dropped"] += count
         if count and (viewer := self.viewers.get(name)):
             now = perf_counter()
-            if now - viewer.dropped_at > HEALTH_EVERY and self._errors.take(now):
+            if now - viewer.dropped_at > HEALTH_EVERY:
                 cause = "sends more than there is time for; some is dropped, and counted in health"
-                self._log(logging.WARNING, name, cause)
-                self.say(Error(name, None, f"this stream {cause}"))
+                self._warn(viewer, Error(name, None, f"this stream {cause}"))
             viewer.dropped, viewer.dropped_at = viewer.dropped + count, now
 
     def push(self, viewer: Viewer, samples: Samples) -> None:
-        """Run an admitted message's samples through the engine, and tell the listeners."""
+        """Run an admitted message's samples through the engine, and publish what they cause."""
         if not len(samples.t):
             return
-        viewer.heard = viewer.seen
         try:
-            for tap in self.taps:
-                tap(viewer, samples)
-            messages = (
-                viewer.stream.push(samples) if viewer.stream else self._begin(viewer, samples)
-            )
+            for watcher in self._watchers:
+                watcher.see(viewer, samples)
+            stream = viewer.stream
+            messages = stream.push(samples) if stream else self._begin(viewer, samples)
         except GazestreamError as error:
             self.refuse(viewer, str(error))
             return
+        assert viewer.stream
+        t, clock, came = viewer.stream.t, viewer.clock, viewer.seen - viewer.waited
+        advanced = t != clock.t
+        if not advanced:
+            self._look_for_rival(viewer, float(samples.t[-1]))
+        elif came - clock.came > SILENT / clock.speed:
+            viewer.trust.doubt(came, clock.stream_time(came))
+            viewer.trust.expect_burst(came, came - clock.came)
+        # The messages are judged by the clock as it was, so a frame cannot make itself late.
         for message in messages:
             self._pass_on(viewer, message)
+        if advanced:
+            viewer.silence = None
+            if (pause := clock.note(t, came)) > STALE - WAY_OUT:
+                news = f"the clock seems to have paused for {pause:.1f} s"
+                self._warn(viewer, Error(viewer.name, t, f"{news}; commands and alerts resume"))
 
-    def describe(self, viewer: Viewer, fov: Fov | None, setup: Setup | None) -> None:
+    def describe(
+        self, viewer: Viewer, fov: Fov | None, setup: Setup | None, speed: float | None = None
+    ) -> None:
         """Take what a source says of itself."""
         if (fov, setup) != (viewer.fov, viewer.setup):
             viewer.fov, viewer.setup = fov, setup
-            if stream := viewer.stream:
-                stream.source_fov, stream.setup = fov, self.settings.setup or setup
-                stream.use(self.engine)
-                self._check_fit(stream)
-
-    def refuse(self, viewer: Viewer, cause: str) -> None:
-        self._pass_on(viewer, Error(viewer.name, None, cause))
+            self._change(viewer)
+        # Gaze that comes faster than real time is never late, however much faster it is meant to.
+        if (speed := min(speed or 1.0, 1.0)) != (clock := viewer.clock).speed:
+            clock.speed = speed
+            clock.start(clock.t, clock.came)
 
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation is still news."""
@@ -105,24 +121,22 @@ class Hub:
                 if in_time or isinstance(message, Fixation):
                     self._pass_on(viewer, message)
             self._report(viewer, "ended")
-            for leaver in self.leavers:
-                leaver(name)
+            for output in self.outputs:
+                output.leave(name, moved=False)
 
     def use(self, engine: Engine) -> None:
-        """Go on with another model or other zones, between two samples of each stream."""
+        """Go on with other models or zones, between two samples of each stream."""
         self.engine = engine
         for viewer in self.viewers.values():
-            if viewer.stream:
-                viewer.stream.use(engine)
-                self._check_fit(viewer.stream)
+            if viewer.station is not (station := engine.station(viewer.name)):
+                viewer.station = station
+                self._change(viewer)
 
-    def say(self, message: Message) -> None:
-        for listener in self.listeners:
-            try:
-                listener(message)
-            except Exception:  # the others, and the next message, must not suffer
-                if self._log_lines.take(perf_counter()):
-                    log.exception("a %s message could not be passed on", message.type)
+    def health(self, viewer: Viewer) -> Health | None:
+        health = viewer.stream.health() if viewer.stream else None
+        if health:
+            health.dropped, health.delay = viewer.dropped, round(viewer.clock.delay, 1)
+        return health
 
     async def run(self) -> None:
         while True:
@@ -137,84 +151,81 @@ class Hub:
         for viewer in viewers:
             reachable = viewer.direct or lag < IDLE
             viewer.idle = min(viewer.idle + elapsed * reachable, now - viewer.seen)
-            self.watch(viewer, now, max(lag, viewer.waited) > BEHIND and not viewer.direct)
+            if (step := viewer.clock.step) and lag > BEHIND and not viewer.direct:
+                step.since = now  # a delay in the broker is no pause of the tracker's clock
+            self.watch(viewer, now, now - viewer.waited)
             if viewer.idle > IDLE:
                 self.end(viewer.name, in_time=False)
-        if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
-            # Room is made from those that have been silent for longer than they were ever there.
-            idle = [v for v in self.viewers.values() if v.idle > max(SILENT, v.seen - v.since)]
-            for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
-                self.end(viewer.name, in_time=False)
-        self._crowd = max(self._crowd, len(viewers))
-        if len(viewers) < self._crowd * 0.8 - 50:  # a tick late, when nothing holds those that left
-            self._crowd = 0
+        self._make_room()
+        # `viewers` still holds those that just ended, so their memory is free one tick later.
+        self._most_viewers = max(self._most_viewers, len(viewers))
+        if len(viewers) < self._most_viewers * 0.8 - 50:
+            self._most_viewers = 0
             give_back_memory()
 
-    def watch(self, viewer: Viewer, now: float, behind: bool) -> None:
-        """Follow a viewer's clock, and tell of its silence and its health."""
-        viewer.follow_clock(now, behind)
-        for message in viewer.silence(now):
-            self.say(message)
+    def watch(self, viewer: Viewer, now: float, read_to: float) -> None:
+        """Tell of silence, lateness and health. All gaze that came by `read_to` has been taken."""
+        stream, clock = viewer.stream, viewer.clock
+        if stream is None:
+            return
+        quiet = read_to - clock.came
+        silent, late = quiet > SILENT / clock.speed, now - clock.due(clock.t) > FRESH / clock.speed
+        if silent or late or viewer.rivals.present(now):
+            viewer.trust.doubt(now, t := clock.stream_time(now))
+            if silent:
+                viewer.silence = viewer.silence or Silence(stream)
+                for message in viewer.silence.messages(quiet * clock.speed):
+                    self._pass_on(viewer, message, fresh=False)
+            if stream.station.rules.watches and (unknown := viewer.trust.overdue(now, t)):
+                self._pass_on(viewer, unknown, fresh=False)
+        if clock.delay > STALE or viewer.late_since is not None:
+            self._tell_lateness(viewer, now)
         untold = viewer.dropped_at > viewer.reported and now - viewer.reported >= 1
         if untold or viewer.seen - viewer.reported >= HEALTH_EVERY:
             self._report(viewer)
 
-    def welcome(self, name: str, now: float) -> Viewer | None:
-        """A viewer for a new name, unless the name is bad or there is no room."""
-        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-            cause = f"a stream's name must be 1 to {MAX_NAME} printable characters"
-            name = "".join(filter(str.isprintable, name[:MAX_NAME])) or "_"
-        elif len(self.viewers) >= self.settings.max_streams:
-            cause = f"there are {len(self.viewers)} streams already; raise max_streams"
-        else:
-            viewer = self.viewers[name] = Viewer(name, now)
-            return viewer
-        self.refuse(Viewer(name, now), cause)
-        return None
+    def _tell_lateness(self, viewer: Viewer, now: float) -> None:
+        """Say when a stream has stayed late for a second, and when it is on time again."""
+        delay, since = viewer.clock.delay, viewer.late_since
+        if delay <= STALE:
+            viewer.late_since = None
+            if since == math.inf:
+                self._report(viewer, "is on time again")
+        elif since is None:
+            viewer.late_since = now
+        elif viewer.clock.came - since > 1:
+            viewer.late_since = math.inf
+            cause = f"gaze arrives {delay:.1f} s late, so no command or alert is sent"
+            hint = "check the link, or declare `speed` in gaze/info if it is meant to run slowly"
+            self._warn(viewer, Error(viewer.name, viewer.clock.t, f"{cause}; {hint}"))
+            self._report(viewer)
+
+    def _make_room(self) -> None:
+        """Near the limit, forget those that have been silent for longer than they were there."""
+        if (excess := len(self.viewers) - self.settings.max_streams * 0.9) > 0:
+            idle = [v for v in self.viewers.values() if v.idle > max(SILENT, v.seen - v.since)]
+            for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
+                self.end(viewer.name, in_time=False)
 
     def _begin(self, viewer: Viewer, samples: Samples) -> list[Message]:
-        setup, explain = self.settings.setup or viewer.setup, self.settings.explain
-        stream = viewer.stream = self.engine.stream(viewer.name, viewer.fov, setup, explain)
+        stream = viewer.stream = self.engine.stream(viewer.name, viewer.fov, viewer.setup)
         messages = stream.push(samples)
-        viewer.start_clock(min(stream.t, float(samples.t[0])))
+        viewer.clock.start(min(stream.t, float(samples.t[0])), viewer.seen - viewer.waited)
         self._log(logging.INFO, viewer.name, "began")
         self._check_fit(stream)
         return messages
 
-    def _pass_on(self, viewer: Viewer, message: Message) -> None:
-        if isinstance(message, Error):
-            self.counts["refused"] += 1
-            if message.t is not None and message.t < viewer.t:  # the clock has started again
-                viewer.start_clock(message.t)
-            if not (viewer.errors.take(viewer.seen) and self._errors.take(viewer.seen)):
-                return
-            self._log(logging.WARNING, viewer.name, message.message)
-        elif isinstance(message, Event | Attention | Dwell):
-            if self._too_late(viewer, message, viewer.age(message.t)):
-                return
-            if isinstance(message, Event):
-                if message in viewer.fired:
-                    self.refuse(viewer, f"{message.name!r} was not sent again for the same gaze")
-                    return
-                viewer.fired.append(message)
-        else:
-            viewer.t = message.t
-        self.say(message)
+    def _change(self, viewer: Viewer) -> None:
+        if stream := viewer.stream:
+            stream.change(viewer.station, viewer.fov, viewer.setup)
+            self._check_fit(stream)
 
-    def _too_late(self, viewer: Viewer | None, message: Message, age: float) -> bool:
-        """Whether to withhold a command, an alert or progress. The end of a look never is."""
-        late = age > STALE and not (isinstance(message, Dwell) and message.progress == 0)
-        if late:
-            self.counts["stale"] += 1
-            if viewer and isinstance(message, Event):
-                self.refuse(viewer, f"{message.name!r} was not sent: its gaze is {age:.1f} s old")
-        return late
-
-    def health(self, viewer: Viewer) -> Health | None:
-        health = viewer.stream.health() if viewer.stream else None
-        if health:
-            health.dropped = viewer.dropped
-        return health
+    def _look_for_rival(self, viewer: Viewer, t: float) -> None:
+        own, now = viewer.clock.t, viewer.seen
+        if viewer.rivals.note(t, own, now):
+            viewer.trust.doubt(now, own)
+            cause = f"two sources publish under this name, with clocks {abs(t - own):.1f} s apart"
+            self._warn(viewer, Error(viewer.name, own, f"{cause}; give each a name of its own"))
 
     def _report(self, viewer: Viewer, news: str = "") -> None:
         first = viewer.reported == viewer.since
@@ -227,7 +238,3 @@ class Hub:
     def _check_fit(self, stream: Stream) -> None:
         if stream.mismatch:
             self._log(logging.WARNING, stream.name, stream.mismatch)
-
-    def _log(self, level: int, name: str, text: str) -> None:
-        if self._log_lines.take(perf_counter()):
-            log.log(level, "%r %s", name, text, extra={"stream": name})

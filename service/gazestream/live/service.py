@@ -1,4 +1,4 @@
-"""The service: the hub, with its sources and its outlets."""
+"""The service: the hub, with its sources and its outputs."""
 
 import asyncio
 import gc
@@ -12,9 +12,10 @@ from gazestream.core.stream import Engine
 from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.topics import publish_messages, receive_gaze
+from gazestream.live.mqtt.presence import Ousted, Presence, stand_by
+from gazestream.live.mqtt.topics import Topics, receive_gaze
 from gazestream.live.outputs.home_assistant import HomeAssistant
-from gazestream.live.outputs.vss import publish_vss, receive_speed
+from gazestream.live.outputs.vss import Speed, Vss
 from gazestream.live.teach.models import Models
 from gazestream.settings import Settings
 
@@ -39,39 +40,15 @@ def warm_engine(settings: Settings) -> Engine:
 def integrations(hub: Hub, connection: Connection) -> list[Coroutine[Any, Any, None]]:
     """Attach those that the settings ask for, and return what must run for them."""
     settings, parts = hub.settings, []
-    if settings.home_assistant:
-        parts.append(HomeAssistant(hub, connection).run())
-    if settings.vss_topic:
-        parts.append(publish_vss(hub, settings.vss_topic))
     if settings.speed_topic:
-        receive_speed(hub, connection, settings.speed_topic)
+        hub.attach(Speed(connection, settings.speed_topic))
+    if settings.home_assistant:
+        hub.attach(assistant := HomeAssistant(hub, connection))
+        parts.append(assistant.run())
+    if settings.vss_topic:
+        hub.attach(vss := Vss(hub, settings.vss_topic))
+        parts.append(vss.run())
     return parts
-
-
-def guard_status(connection: Connection, topic: str) -> None:
-    """Another service on the same prefix doubles every message, and says `offline` as it leaves."""
-    echoes = 0
-
-    def connected() -> None:
-        nonlocal echoes
-        echoes = 1
-
-    def heard(_: str, status: bytes) -> None:
-        nonlocal echoes
-        if status == b"offline":
-            echoes += 1
-            connection.publish(topic, "online", retain=True)
-        elif echoes:
-            echoes -= 1
-        elif status == b"online":
-            log.warning(
-                "another service has come to %s, so each result and command goes out twice; "
-                "stop one, or give it another prefix",
-                topic,
-            )
-
-    connection.on_connect.append(connected)
-    connection.subscribe(topic, heard)
 
 
 @asynccontextmanager
@@ -83,17 +60,17 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
             settings = settings.model_copy(update={"broker": broker})
         status = f"{settings.prefix}/status"
         hub, connection = Hub(engine, settings), Connection(settings, status)
-        guard_status(connection, status)
+        presence = Presence(connection, settings.prefix)
         models = Models(hub)
         receive_gaze(hub, connection)
-        publish_messages(hub, connection)
+        hub.attach(Topics(hub, connection))
         dashboard = url = None
         if settings.web:
             from gazestream.live.web.server import local_dashboard
 
             dashboard = local_dashboard(hub, models)
             url = await stack.enter_async_context(dashboard.listening(settings.web))
-        parts = [connection.run(), hub.run()]
+        parts = [connection.run(), hub.run(), presence.run()]
         if dashboard:
             parts.append(dashboard.run())
         parts += integrations(hub, connection)
@@ -102,7 +79,7 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
             from gazestream.live.lsl.source import Source
 
             outlets = stack.enter_context(closing(Outlets(source := Source(hub))))
-            hub.listeners.append(outlets.say)
+            hub.attach(outlets)
             parts.append(source.run())
 
         group = await stack.enter_async_context(asyncio.TaskGroup())
@@ -114,5 +91,16 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
 
 
 async def serve(engine: Engine, settings: Settings) -> None:
-    async with running(engine, settings):
-        await asyncio.Event().wait()
+    while True:
+        try:
+            async with running(engine, settings):
+                await asyncio.Event().wait()
+        except* Ousted:
+            log.warning(
+                "another service has the prefix %s, so this one stands by until that one stops; "
+                "to run both, give this one another prefix",
+                settings.prefix,
+            )
+        if settings.broker:
+            await stand_by(settings)
+            log.info("the other service has stopped; taking over")

@@ -12,8 +12,7 @@ from gazestream.core.classify.channels import MAX_EDGES, WORDS, Encoding
 from gazestream.core.events import MAX_CLASSES
 from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import Fov, Setup
-from gazestream.core.stream import DEFAULT_FOV
+from gazestream.core.samples import DEFAULT_FOV, Fov, Setup
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import Recording

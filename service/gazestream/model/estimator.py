@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gazestream.core.events import FIELDS, PREDICTION
+from gazestream.core.events import PREDICTION, of_kind
 from gazestream.core.jit import Array
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine
@@ -42,9 +42,9 @@ class ScanpathClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         engine, last = Engine(self.model_), []
         for recording in _recordings(X):
             rows = engine.stream(fov=recording.fov).rows(recording.samples, finish=True)
-            if not len(rows := rows[rows[:, 0] == PREDICTION]):
+            if not len(rows := of_kind(rows, PREDICTION)):
                 raise GazestreamError(f"the recording {recording.name} has no usable samples")
-            last.append(rows[-1, FIELDS:])
+            last.append(rows["probabilities"][-1])
         return np.array(last)[:, [self.model_.classes.index(str(c)) for c in self.classes_]]
 
     def predict(self, X: Gaze) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from gazestream.core.events import FIELDS, PREDICTION
+from gazestream.core.events import PREDICTION, of_kind
 from gazestream.core.jit import Array
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine
@@ -78,10 +78,11 @@ def switches(engine: Engine, recordings: Sequence[Recording]) -> Trials:
 def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth: Array) -> Trials:
     """The latest prediction at each age, of a fresh stream."""
     rows = engine.stream(fov=source.fov, setup=source.setup).rows(samples, finish=True)
-    rows = rows[rows[:, 0] == PREDICTION]
-    latest = np.searchsorted(rows[:, 1], samples.t[0] + ages + 1e-6) - 1
+    rows = of_kind(rows, PREDICTION)
+    latest = np.searchsorted(rows["t"], samples.t[0] + ages + 1e-6) - 1
     known = latest >= 0
     rows = rows[latest[known]]
     subject = np.full(len(rows), source.subject or "", object)
-    reason = rows[:, 3].astype(int)
-    return Trials(truth[known], subject, ages[known], rows[:, FIELDS:], reason, rows[:, 4:6])
+    said, shares = rows["prediction"], rows["probabilities"][:, : len(engine.model.classes)]
+    oddness = np.column_stack([said["unnatural"], said["rarity"]])
+    return Trials(truth[known], subject, ages[known], shares, said["reason"], oddness)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from gazestream.core.rules.plan import ELSEWHERE, LOST, RULES, Rules
+from gazestream.core.rules.plan import RULES, Rules
+from gazestream.core.signal.zones import ELSEWHERE, LOST
 from support.scripted import config, positions, run
 
 A, B = {"name": "a", "rect": [0, 0, 1, 1]}, {"name": "b"}

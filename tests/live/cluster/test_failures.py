@@ -78,7 +78,12 @@ async def check(cluster, fleet):
             assert len({m["id"] for _, m in timed}) == len(timed)
             assert all(at - m["t"] < STALE + SLACK for at, m in timed)
             for message in heard(kind):
-                possible.remove(message)  # each is right, and came once
+                # While gaze is held up, and for a moment after, nobody is called attentive.
+                if message.get("state", "attentive") == "attentive":
+                    possible.remove(message)  # each is right, and came once
+                elif message["state"] == "distracted":
+                    same = (m for m in possible if m["t"] == message["t"])
+                    assert message["alerts"] in [m["alerts"] for m in same]
             missed += len(possible) * (kind == "event")
         fired += len(heard("event"))
         alerts += sum(bool(m["alerts"]) for m in heard("attention"))

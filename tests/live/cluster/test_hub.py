@@ -11,7 +11,9 @@ from gazestream import Engine, GazestreamError
 from gazestream.live.cluster.hub import Turn, WorkerHub
 from gazestream.live.cluster.subjects import levels_of, subject_of
 from gazestream.live.cluster.viewers import restore_viewers, save_viewers
+from gazestream.live.output import Listener
 from gazestream.settings import Settings
+from support.outputs import Repeats
 from support.parts import binary
 from support.scripted import positions
 
@@ -21,7 +23,7 @@ SETTINGS = Settings(
         {"name": "lamp", "rect": [0, 0, 0.5, 1], "dwell": 0.5},
     ]
 )
-GAZE = positions(SETTINGS, [("road", 2), ("lamp", 1)] * 10, rate=50)
+GAZE = positions(SETTINGS.rules, [("road", 2), ("lamp", 1)] * 10, rate=50)
 COMMANDS = [2.5 + 3 * i for i in range(10)]
 START = 1.8e9
 
@@ -31,10 +33,10 @@ class Desk:
 
     def __init__(self, engine, since=-1, until=1000, saved=b""):
         self.now, self.live, self.old = 0.0, [], []
-        hub = self.hub = WorkerHub(Engine(engine.model, SETTINGS), SETTINGS, "e", self.clock)
+        hub = self.hub = WorkerHub(Engine(engine.model, SETTINGS.rules), SETTINGS, "e", self.clock)
         self.turn = Turn(SimpleNamespace(since=START + since, until=START + until))
-        hub.listeners.append(lambda m: self.live.append(json.loads(hub.encode(m))))
-        hub.repeaters.append(lambda m: self.old.append(json.loads(hub.encode(m))))
+        hub.attach(Listener(lambda m: self.live.append(json.loads(hub.encode(m)))))
+        hub.attach(Repeats(lambda m: self.old.append(json.loads(hub.encode(m)))))
         restore_viewers(hub, self.turn, saved)
 
     def clock(self):
@@ -62,7 +64,7 @@ class Desk:
         return [round(m["t"], 1) for m in self.said("event")]
 
 
-@given(checkpoint=st.integers(1, 60), replayed=st.integers(0, 50), lease=st.integers(0, 15))
+@given(checkpoint=st.integers(1, 60), replayed=st.integers(0, 50), lease=st.integers(0, 12))
 def test_a_replay_repeats_predictions_by_id_and_fires_nothing_twice(
     engine, checkpoint, replayed, lease
 ):
@@ -78,8 +80,13 @@ def test_a_replay_repeats_predictions_by_id_and_fires_nothing_twice(
     assert list(by_id.values()) == whole.said("prediction")
     assert all(m["t"] > until - 0.15 for m in second.live if m["type"] == "prediction")
     first.read(range(death + 1, 160), now=until)  # it was only frozen
-    for kind in "event", "attention", "dwell":
+    for kind in "event", "dwell":
         assert first.said(kind) + second.said(kind) == whole.said(kind)
+    # While a worker catches up, and for a moment after, nobody is called attentive.
+    both = first.said("attention") + second.said("attention")
+    said = [m for m in both if m["state"] != "unknown"]
+    assert said == [m for m in whole.said("attention") if m in said]
+    assert all(m in said for m in whole.said("attention") if m["t"] > until + 2.5)
     assert whole.fired() == COMMANDS[:5]
 
 

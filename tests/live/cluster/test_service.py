@@ -31,7 +31,7 @@ LAMP = '[[zones]]\nname = "lamp"\nrect = [0, 0, 1, 1]\ndwell = 0.5\nrole = "task
 async def worker(cluster, model="screen", **options):
     """In this process, which starts faster."""
     settings = load_settings(cluster.config, **{"web": "off"} | options)
-    task = asyncio.create_task(work(Engine(load_model(model), settings), settings))
+    task = asyncio.create_task(work(Engine(load_model(model), settings.rules), settings))
     try:
         yield task
     finally:

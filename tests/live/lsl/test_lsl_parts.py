@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 
 from gazestream import Engine
 from gazestream.live.hub import IDLE, MAX_NAME, Hub
+from gazestream.live.output import Listener
 from gazestream.recordings.trackers.layout import choose_layout
 from gazestream.recordings.trackers.streams import Channel, StreamInfo
 from gazestream.settings import Settings
 from support.gaze import simulated
 from support.lsl import Reader, outlet, pylsl, send
+from support.outputs import Leaving, Watcher
 from support.parts import gazestream, until
 
 # isort: split
@@ -49,7 +51,7 @@ def test_a_name_passes_to_a_new_source_id_but_not_to_another_host():
 
 def test_the_brokers_lag_does_not_touch_direct_streams():
     hub, samples, ended = Hub(Engine(), Settings()), simulated(10), []
-    hub.leavers.append(ended.append)
+    hub.attach(Leaving(ended.append))
     now = perf_counter()
     hub.tick(now)
     hub.lag = lambda: math.inf
@@ -76,7 +78,7 @@ def test_stray_first_samples_are_held_and_not_lost(chunk, stray):
 
 async def test_trackers_that_are_pulled_together_keep_their_own_gaze():
     hub, got = Hub(Engine(), Settings()), {}
-    hub.taps.append(lambda viewer, part: got.setdefault(viewer.name, []).append(part))
+    hub.attach(Watcher(lambda viewer, part: got.setdefault(viewer.name, []).append(part)))
     units = {"a": "normalized", "b": "normalized", "c": "percent", "d": "normalized"}
     trackers = [outlet(n, [f"x::{unit}", "y", "speed_kmh"]) for n, unit in units.items()]
     feeds = []
@@ -104,7 +106,8 @@ async def test_a_remote_clock_moves_the_stamps_and_not_the_messages(monkeypatch)
     monkeypatch.setattr("gazestream.live.lsl.feed.SYNC_WITHIN", math.inf)
     hub, samples, said = Hub(Engine(), Settings(prefix="remote")), simulated(5, start=50), []
     outlets = Outlets(source := Source(hub))
-    hub.listeners += [outlets.say, said.append]
+    hub.attach(outlets)
+    hub.attach(Listener(said.append))
     reader, tracker = Reader("remote-fixations"), outlet("far")
     task = asyncio.create_task(source.run())
     try:

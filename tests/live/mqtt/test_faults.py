@@ -13,9 +13,11 @@ import pytest
 
 from gazestream import Samples
 from gazestream.live.mqtt import backlog, connection
+from gazestream.live.output import Listener
 from gazestream.live.service import running
 from gazestream.settings import load_settings
 from support.gaze import simulated, write
+from support.outputs import Watcher
 from support.packets import packet, publisher, send
 from support.parts import Process, binary, connected, gazestream, until
 
@@ -176,11 +178,11 @@ async def test_a_flood_is_dropped_and_counted_and_others_lose_nothing(
         await client.mqtt.subscribe("gazestream/+/health")
         await client.mqtt.subscribe("gazestream/+/error")
         await client.mqtt.unsubscribe("#")
-        slow = lambda viewer, samples: sum(range(20_000))  # noqa: E731
-        service.hub.taps.append(slow)  # so that any machine is overloaded
+        slow = Watcher(lambda viewer, samples: sum(range(20_000)))
+        service.hub.attach(slow)  # so that any machine is overloaded
         await asyncio.to_thread(send, service.port, load, 0.5)
         await until(lambda: taken(service, "light") == len(light))
-        service.hub.taps.remove(slow)
+        service.hub.detach(slow)
         await until(lambda: service.hub.received == len(load))
         dropped = service.hub.counts["dropped"]
         await until(lambda: dropped in [m["dropped"] for m in client.messages("flood", "health")])
@@ -194,7 +196,7 @@ async def test_a_fast_replay_of_many_recordings_loses_nothing(broker, tmp_path):
     files = [write(samples, tmp_path / f"r{i}.csv") for i, samples in enumerate(every)]
     async with serving(broker) as service:
         said, url = [], f"mqtt://127.0.0.1:{service.port}"
-        service.hub.listeners.append(said.append)
+        service.hub.attach(Listener(said.append))
         await asyncio.to_thread(gazestream, "replay", *files, "--broker", url, "--speed", 100)
         await until(lambda: said and not service.hub.viewers)
     health = {m.stream: (m.samples, m.dropped) for m in said if m.type == "health"}

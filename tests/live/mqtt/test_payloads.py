@@ -14,6 +14,7 @@ from gazestream.live.hub import Hub
 from gazestream.live.mqtt import packets
 from gazestream.live.mqtt.payloads import MAX_BYTES, MAX_SAMPLES, read_binary, read_json
 from gazestream.live.mqtt.topics import take_gaze
+from gazestream.live.output import Listener
 from gazestream.settings import load_settings
 from support.gaze import simulated
 from support.packets import packet
@@ -32,7 +33,7 @@ def configs():
 
 def said_to(config, messages):
     hub, said = Hub(*config), []
-    hub.listeners.append(said.append)
+    hub.attach(Listener(said.append))
     for kind, payload in [*messages, ("gaze/end", b"")]:
         take_gaze(hub, "s", kind, payload)
     for message in said:  # a number that is not finite would be written as null

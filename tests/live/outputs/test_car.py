@@ -9,10 +9,10 @@ import pytest
 
 from gazestream import load_settings
 from gazestream.live.mqtt.payloads import write_frame
-from gazestream.live.outputs import latest, vss
+from gazestream.live.outputs import vss
 from gazestream.live.service import running
+from gazestream.live.timing.silence import SILENT
 from gazestream.live.tools.held_names import held
-from gazestream.live.viewer import SILENT
 from support.parts import Process, connected, free_port, until
 from support.scripted import joined, named
 
@@ -81,12 +81,11 @@ async def test_silence_is_one_steady_unknown_that_keeps_the_alerts(mosquitto):
     assert all(m["state"] == "unknown" and "long_glance" in m["alerts"] for m in silent)
 
 
-async def test_late_gaze_raises_no_alert_and_leaves_nobody_attentive(mosquitto, monkeypatch):
-    monkeypatch.setattr(latest, "FRESH", 0.3)
+async def test_late_gaze_raises_no_alert_and_leaves_nobody_attentive(mosquitto):
     async with car(mosquitto, vss_topic="vehicle/driver") as (client, service):
         await send(client, "d", DRIVE[:50])
         await until(lambda: signals(client)[-1]["state"] == "attentive")
-        service.hub.viewers["d"].offset -= 60  # as if the rest had queued for a minute
+        service.hub.viewers["d"].clock.offset -= 60  # as if the rest had queued for a minute
         for sample in range(50, len(DRIVE)):
             await send(client, "d", DRIVE[sample : sample + 1])
             await asyncio.sleep(0.005)

@@ -10,6 +10,7 @@ from gazestream import load_model
 from gazestream.live.supervisor import Child
 from gazestream.live.teach import process
 from gazestream.live.teach.models import Notes
+from gazestream.live.teach.recordings import Recordings
 from gazestream.model.file import save_model
 from gazestream.recordings import read_dataset
 from support.gaze import dataset, simulated, write_dataset
@@ -42,7 +43,7 @@ async def test_only_what_is_recorded_is_stored(serve, folder):
         await web.send("a", gaze[1200:])
         (entry,) = (await web.panel("teach", lambda teach: teach["recordings"]))["recordings"]
         assert entry["seconds"] == pytest.approx(10, abs=0.1)
-        assert not web.hub.taps
+        assert not any(isinstance(output, Recordings) for output in web.hub.outputs)
         (recording,) = read_dataset(folder)
         assert (recording.label, recording.subject) == (label, "P1")
         np.testing.assert_array_equal(recording.samples.x, gaze.x[600:1200])

@@ -125,15 +125,15 @@ async def test_zones_take_effect_and_come_back_as_toml(serve, tmp_path):
         text = await (await web.http.get("/api/zones.toml")).text()
         assert tomllib.loads(text)["zones"] == zones == await web.get("/api/zones")
         (config := tmp_path / "zones.toml").write_text(text, encoding="utf-8")
-        assert load_settings(config).zones == web.hub.engine.rules.zones
+        assert load_settings(config).rules.zones == web.hub.engine.rules.zones
 
 
 async def test_only_the_watched_stream_sends_samples(serve):
     async with serve() as web:
-        assert not web.hub.taps
+        unwatched = web.hub.outputs
         async with web.http.ws_connect("/page/ws") as page:
             await page.send_str("watch a")
-            await until(lambda: web.hub.taps)
+            await until(lambda: web.hub.outputs != unwatched)
             for name in "ba":
                 await web.send(name, simulated(0.5, rate=1000))
             await web.mqtt.end("b")
@@ -142,7 +142,7 @@ async def test_only_the_watched_stream_sends_samples(serve):
                 heard += await page.receive_json()
             (gaze,) = [message for message in heard if message["type"] == "gaze"]
             assert (gaze["stream"], len(gaze["t"])) == ("a", thinning.RATE // 2 + 1)
-        await until(lambda: not web.hub.taps)
+        await until(lambda: web.hub.outputs == unwatched)
 
 
 @given(st.sampled_from([30, 120, 1000]), st.lists(st.integers(1, 500), max_size=20))
@@ -163,7 +163,7 @@ def test_thinning_takes_any_time():
 async def test_a_client_that_reads_nothing_is_dropped_and_others_go_on(serve):
     async with serve() as web, web.http.ws_connect("/ws?type=fixation") as reader:
         stalled = await web.http.ws_connect("/ws")
-        web.hub.listeners.pop(0)  # the flood is not for the broker
+        web.hub.detach(web.hub.outputs[0])  # the flood is not for the broker
         for _ in range(500):
             web.hub.say(Error("a", None, "x" * 500_000))
             if (await metrics(web))["gazestream_web_clients_dropped_total",]:

@@ -8,9 +8,8 @@ import numpy as np
 from gazestream.analysis.scanpaths.areas import area_names, find_areas
 from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import DEFAULT_FOV, Fov, Samples
 from gazestream.core.scanpath import find_fixations
-from gazestream.core.stream import DEFAULT_FOV
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import steady
 from gazestream.recordings import Recording

@@ -12,7 +12,7 @@ from pydantic import Field
 from gazestream.core.classify.channels import Frozen
 from gazestream.core.classify.signature import MAX_COLUMNS
 from gazestream.core.classify.tracks import BEAT_RATE
-from gazestream.core.events import FIELDS, MAX_CLASSES, PREDICTION, emit
+from gazestream.core.events import MAX_CLASSES, PREDICTION, emit
 from gazestream.core.jit import Record, record, step
 
 REASONS = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
@@ -115,7 +115,8 @@ def predict(
     decision: Record, signature: Record, judge: Record, t: float, doubt: int, out: Record
 ) -> None:
     """Emit a PREDICTION row. `doubt` is a reason against any label that other steps have found."""
-    row, classes, age = out.rows[out.count], judge.classes, decision.beats / BEAT_RATE
+    row, classes, age = emit(out, PREDICTION, t), judge.classes, decision.beats / BEAT_RATE
+    shares, said = row.probabilities, row.prediction
     knot = 0
     while knot < AGES - 2 and age > judge.ages[knot + 1]:
         knot += 1
@@ -123,18 +124,18 @@ def predict(
     along, best, total = min(max(along, 0.0), 1.0), 0, 0.0
     for k in range(classes):
         terms = (decision.pooled[k], score(signature, judge, k), judge.log_prior[k])
-        row[FIELDS + k] = 0.0
+        shares[k] = 0.0
         for i in range(3):
             mix = judge.mixes[knot, i] * (1 - along) + judge.mixes[knot + 1, i] * along
-            row[FIELDS + k] += mix * terms[i]
-        if row[FIELDS + k] > row[FIELDS + best]:
+            shares[k] += mix * terms[i]
+        if shares[k] > shares[best]:
             best = k
-    top = row[FIELDS + best]
+    top = shares[best]
     for k in range(classes):
-        row[FIELDS + k] = math.exp(row[FIELDS + k] - top)
-        total += row[FIELDS + k]
+        shares[k] = math.exp(shares[k] - top)
+        total += shares[k]
     for k in range(classes):
-        row[FIELDS + k] /= total
+        shares[k] /= total
     unnatural = score(signature, judge, classes)
     if doubt:
         reason = doubt
@@ -148,4 +149,4 @@ def predict(
         needed = judge.sure - 0.05 * (decision.answer == best + 1)
         reason = ANSWER if 1 / total >= needed else UNSURE
     decision.answer = best + 1 if reason == ANSWER else 0
-    emit(out, PREDICTION, t, float(best), float(reason), unnatural, decision.rarity, 0.0, 0.0)
+    said.best, said.reason, said.unnatural, said.rarity = best, reason, unnatural, decision.rarity

@@ -237,5 +237,7 @@ def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
         watch.beat += SECOND
         _note(watch, limits, watch.at)
         watch.percent = percent_road_centre(watch.centre, limits.road_centre_deg)
-    buffer, away = (limits.attend_buffer - watch.drained) / SECOND, watch.away.total / SECOND
-    emit(out, ATTENTION, t, state, eyes_on_road, watch.alerts, watch.percent, buffer, away)
+    row = emit(out, ATTENTION, t).attention
+    row.state, row.eyes_on_road, row.alerts = state, eyes_on_road, watch.alerts
+    row.road_centre, row.time_away = watch.percent, watch.away.total / SECOND
+    row.attend_buffer = (limits.attend_buffer - watch.drained) / SECOND

@@ -38,8 +38,9 @@ def start_dwell(state: Record, now: int) -> None:
 
 @step
 def _show(state: Record, t: float, progress: float, out: Record) -> None:
-    command, zone, done = float(state.command), float(state.glance.zone), float(state.done)
-    emit(out, PROGRESS, t, command, zone, done, progress, 0.0, 0.0)
+    row = emit(out, PROGRESS, t).progress
+    row.command, row.zone = state.command, state.glance.zone
+    row.done, row.progress = state.done, progress
     state.shown = progress > 0
 
 
@@ -113,7 +114,7 @@ def fire(state: Record, commands: Record, longest_ago: int, t: float, out: Recor
     _show(state, t, 1.0, out)
     state.due = NEVER
     if state.done + 1 == commands.length[state.command]:
-        emit(out, COMMAND, t, float(state.command), 0.0, 0.0, 0.0, 0.0, 0.0)
+        emit(out, COMMAND, t).command.command = state.command
         state.spent[state.glance.zone] = True
         if state.done:
             state.trail.count, state.used = 0, True

@@ -161,7 +161,7 @@ def follow_strokes(
             command, done = aim(state.trail, commands, code, state.left, state.landed)
             remember(state.trail, code, state.left, state.landed, now - state.landed)
             if command >= 0 and done + 1 == commands.length[command]:
-                emit(out, COMMAND, t, float(command), 0.0, 0.0, 0.0, 0.0, 0.0)
+                emit(out, COMMAND, t).command.command = command
                 state.trail.count = 0
         state.rest_x, state.rest_y, state.left = x, y, now
         state.resting = state.rested = True

@@ -1,25 +1,23 @@
 """Zones, attention and gaze control as one set of settings, and one step for each sample."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from gazestream.core.events import ATTENTION, COMMAND, SECOND
+from gazestream.core.events import SECOND
 from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.messages import Attention, AttentionState, Dwell, Event
 from gazestream.core.rules.attention import (
     FAR,
     LOOKS,
     OTHER,
     ROAD,
-    STATES,
     WATCH,
     attend,
     set_speed,
     start_watch,
 )
-from gazestream.core.rules.attention_settings import ALERTS, LIMITS, UNRESPONSIVE, AttentionSettings
+from gazestream.core.rules.attention_settings import LIMITS, AttentionSettings
 from gazestream.core.rules.dwell import DWELL, dwell, end_look, fire, start_dwell
 from gazestream.core.rules.gestures import (
     COMMANDS,
@@ -41,10 +39,7 @@ from gazestream.core.signal.zones import (
     Table,
     Zone,
     pack_shapes,
-    zone_at,
 )
-
-__all__ = ["ELSEWHERE", "LOST", "PLAN", "RULES", "Rules", "apply_rules", "restart_rules", "zone_at"]
 
 PLAN = record(
     *[(key, "?") for key in ("active", "watches", "dwells", "strokes")],
@@ -160,25 +155,6 @@ class Rules(Table):
         plan["strokes"] = any(gesture.strokes for gesture in self.gestures)
         plan["active"] = self.watches or bool(self.commands)
         return plans
-
-    def message(self, stream: str, row: list[float]) -> Attention | Event | Dwell:
-        """An ATTENTION, COMMAND or PROGRESS row as a message."""
-        kind, t, a, b, c, d, e, f = row[:8]
-        t = round(t, 6)
-        if kind == ATTENTION:
-            bits = int(c)
-            alerts = [alert for i, alert in enumerate(ALERTS) if bits >> i & 1]
-            state = cast(AttentionState, STATES[int(a)])
-            centre = None if d < 0 else round(d, 1)
-            unresponsive = bool(bits & UNRESPONSIVE)
-            return Attention(stream, t, state, bool(b), alerts, unresponsive, centre, e, f)
-        command = self.commands[int(a)]
-        steps = len(command.zones) if isinstance(command, Gesture) else 1
-        if kind == COMMAND:
-            return Event(stream, t, "dwell" if steps == 1 else "gesture", command.name)
-        return Dwell(
-            stream, t, command.name, self.zones[int(b)].name, round(d, 3), int(c) + 1, steps
-        )
 
 
 @step

@@ -178,3 +178,12 @@ def _finish(state: Record) -> bool:
     state.start, state.end, state.cut_short = stay.start, stay.end, False
     state.x, state.y = stay.sum_x / count, stay.sum_y / count
     return True
+
+
+def rescale_detector(state: Record, across: float, down: float) -> None:
+    """Degrees have grown by these factors, as the field of view is another. Gaze has not moved."""
+    for axis, factor in ("x", across), ("y", down):
+        state["noise"][axis] *= factor
+        for stay in state["stay"], state["next"]:
+            for key in (axis, f"onset_{axis}", f"sum_{axis}"):
+                stay[key] *= factor

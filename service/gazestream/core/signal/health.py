@@ -35,9 +35,17 @@ HEALTH = record(
 
 
 @step
+def report_fault(out: Record, t: float, cause: int, value: float) -> None:
+    fault = emit(out, FAULT, t).fault
+    fault.cause, fault.value = cause, value
+
+
+@step
 def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Record) -> bool:
     """Whether the stream's units are right. A position that cannot be gaze becomes loss."""
     sample = clock.sample
+    if sample.x == sample.y and sample.x in (0.0, -1.0):  # how many trackers write loss
+        sample.x = sample.y = math.nan
     reach = max(abs(sample.x), abs(sample.y))
     if reach < MARKER and sample.y == sample.y:
         health.positions += 1
@@ -54,8 +62,8 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
         return True
     health.refused += 1
     if health.refused % 200 == 3:
-        fault, value = (MILLISECONDS, clock.step) if slow else (PIXELS, reach)
-        emit(out, FAULT, sample.t, float(fault), value, 0.0, 0.0, 0.0, 0.0)
+        cause, value = (MILLISECONDS, clock.step) if slow else (PIXELS, reach)
+        report_fault(out, sample.t, cause, value)
     return False
 
 

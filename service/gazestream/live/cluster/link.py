@@ -11,6 +11,7 @@ import aiomqtt
 from gazestream.live.cluster.bus import Bus
 from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.mqtt.connection import PROBE_EVERY, Connection
+from gazestream.live.mqtt.presence import Presence
 from gazestream.settings import Settings
 
 
@@ -25,7 +26,7 @@ class Link(Connection):
         super().__init__(listeners[0], status)
         self._bus, self._brokers = bus, cycle(s.broker for s in listeners if s.broker)
         self._pinged, self._bus_trip = math.inf, 0.0
-        self.subscribe(status, self._contradict)
+        self._presence = Presence(self, bus.settings.prefix, alone=False)
 
     def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
         if retain:
@@ -50,13 +51,10 @@ class Link(Connection):
 
     def leave(self, last: bool) -> None:
         """Only the last worker says `offline` as it goes."""
-        self._status, self._will = None, self._will if last else None
+        self._presence.leaving = True
+        if not last:
+            self.withdraw()
 
     def connected(self) -> AbstractAsyncContextManager[aiomqtt.Client]:  # type: ignore[override]
         self.broker = next(self._brokers)
         return super().connected()
-
-    def _contradict(self, topic: str, payload: bytes) -> None:
-        """Another worker's last will is not true of the cluster."""
-        if payload == b"offline" and self._status:
-            self.publish(topic, "online", retain=True)

@@ -18,7 +18,8 @@ from gazestream.live.cluster.link import Link
 from gazestream.live.cluster.roster import Roster
 from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.cluster.worker import Worker
-from gazestream.live.mqtt.topics import publish_messages
+from gazestream.live.mqtt.topics import Topics
+from gazestream.live.output import Output
 from gazestream.live.service import integrations
 from gazestream.settings import Settings
 
@@ -56,11 +57,13 @@ async def work(engine: Engine, settings: Settings) -> None:
         listeners = layout.listeners(settings)
         hub, link = WorkerHub(engine, listeners[0], layout.epoch, bus.now), Link(bus, listeners)
         worker = Worker(bus, layout, hub, roster)
-        _connect(hub, link, bus, layout)
+        hub.lag, hub.oldest = link.lag, link.oldest
+        hub.attach(Topics(hub, link, hub.encode))
         parts: list[Coroutine[Any, Any, None]] = []
         if settings.web:
             parts.append(await _dashboard(stack, engine, bus, layout, roster))
         parts += [link.run(), link.probe(), worker.check(), *integrations(hub, link)]
+        hub.attach(_ToCluster(bus, layout))
         group = await stack.enter_async_context(asyncio.TaskGroup())
         for part in parts:
             stack.callback(group.create_task(part).cancel)
@@ -99,19 +102,25 @@ async def _dashboard(
     return run()
 
 
-def _connect(hub: WorkerHub, link: Link, bus: Bus, layout: Layout) -> None:
-    def repeat(message: Message) -> None:
-        link.publish(f"{layout.prefix}/{message.stream}/{message.type}", hub.encode(message))
+class _ToCluster(Output):
+    """Attach it last, so that it sends at once what the other outputs made of urgent messages."""
 
-    publish_messages(hub, link, hub.encode)
-    hub.repeaters.append(repeat)
-    hub.leavers.append(lambda name: bus.send(layout.subject("ended").encode(), name.encode()))
-    hub.said = bus.send_now
+    def __init__(self, bus: Bus, layout: Layout) -> None:
+        self._bus, self._ended = bus, layout.subject("ended").encode()
+
+    def say(self, message: Message) -> None:
+        if message.type == "event" or (message.type == "attention" and message.alerts):
+            self._bus.send_now()
+
+    def leave(self, stream: str, moved: bool) -> None:
+        if not moved:
+            self._bus.send(self._ended, stream.encode())
 
 
 def _check(settings: Settings) -> None:
     if settings.lsl:
         raise GazestreamError("--lsl: a worker takes its gaze from the cluster's log alone")
     topics = [settings.prefix, settings.home_assistant_prefix, settings.vss_topic]
-    for topic in filter(None, [*topics, *(command.topic for command in settings.commands)]):
+    topics += [c.topic for own in settings.tables.values() for c in own.rules.commands]
+    for topic in filter(None, topics):
         subject_of(topic)

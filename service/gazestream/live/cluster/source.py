@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from gazestream.core.messages import KINDS, ExplainedPrediction, Message, Prediction
+from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.bus import Bus
@@ -18,6 +18,7 @@ from gazestream.live.cluster.layout import Layout
 from gazestream.live.cluster.roster import Roster
 from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.mqtt.payloads import read_binary, read_json
+from gazestream.live.output import Output
 from gazestream.live.web.source import Load, Show
 
 _EXPLAINED = TypeAdapter(ExplainedPrediction)
@@ -27,14 +28,13 @@ class ClusterSource:
     def __init__(self, engine: Engine, bus: Bus, layout: Layout, roster: Roster) -> None:
         self.engine = engine
         self._bus, self._layout, self._roster = bus, layout, roster
-        self._hear: Callable[[Message], None] = lambda message: None
-        self._leave: Callable[[str], None] = lambda name: None
+        self._output = Output()
         self._places: dict[str, int] = {}
         self._shows: dict[str, Show] = {}
         self._changed = asyncio.Event()
 
-    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
-        self._hear, self._leave = hear, leave
+    def attach(self, output: Output) -> None:
+        self._output = output
 
     def watch(self, streams: Collection[str], show: Show) -> None:
         self._shows = dict.fromkeys(streams, show)
@@ -75,11 +75,11 @@ class ClusterSource:
                 if place < self._places.get(message.stream, 0):
                     return  # a repeat after a takeover
                 self._places[message.stream] = place
-            self._hear(message)
+            self._output.say(message)
 
     def _ended(self, subject: bytes, _: bytes, payload: bytes, __: bytes | None) -> None:
         self._places.pop(name := payload.decode(), None)
-        self._leave(name)
+        self._output.leave(name, moved=False)
 
     def _gaze(
         self, name: str, kind: str, subject: bytes, _: bytes, payload: bytes, __: bytes | None

@@ -9,11 +9,12 @@ from gazestream.core.messages import Event
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.hub import Turn, WorkerHub
+from gazestream.live.timing.lateness import Lateness, Step
 from gazestream.live.viewer import Viewer
 
 log = logging.getLogger(__name__)
 
-TIMES = ("since", "seen", "heard", "reported", "offset")
+TIMES = ("since", "seen", "reported")
 
 
 class _Entry(BaseModel):
@@ -26,6 +27,9 @@ class _Entry(BaseModel):
     """On the servers' clock."""
     fired: list[Event]
     size: int
+    speed: float = 1.0
+    step: float | None = None
+    """A delay that may yet prove to be a pause of the stream's clock."""
 
 
 _ENTRIES = TypeAdapter(list[_Entry])
@@ -36,9 +40,19 @@ def save_viewers(hub: WorkerHub, turn: Turn) -> bytes:
     for name, at in turn.streams.items():
         if viewer := hub.viewers.get(name):
             streams.append(checkpoint.save(viewer.stream) if viewer.stream else b"")
-            times = {key: getattr(viewer, key) + hub.origin for key in TIMES}
-            own = {key: getattr(viewer, key) for key in ("name", "fov", "setup", "t", "fired")}
-            entries.append(_Entry(**own, at=at, times=times, size=len(streams[-1])))
+            clock = viewer.clock
+            times = {key: getattr(viewer, key) for key in TIMES}
+            times |= {"heard": clock.came, "offset": clock.offset}
+            entry = _Entry(
+                **{key: getattr(viewer, key) for key in ("name", "fov", "setup", "fired")},
+                at=at,
+                t=clock.t,
+                times={key: moment + hub.origin for key, moment in times.items()},
+                size=len(streams[-1]),
+                speed=clock.speed,
+                step=clock.step.delay if clock.step else None,
+            )
+            entries.append(entry)
     return b"".join([_ENTRIES.dump_json(entries), b"\n", *streams]) if entries else b""
 
 
@@ -51,16 +65,21 @@ def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
         log.warning("a partition's checkpoint is damaged; its streams warm up afresh")
         return
     for entry in entries:
-        viewer = hub.viewers[entry.name] = Viewer(entry.name, 0.0)
-        viewer.fov, viewer.setup, viewer.t = entry.fov, entry.setup, entry.t
+        times = {key: moment - hub.origin for key, moment in entry.times.items()}
+        viewer = hub.viewers[entry.name] = Viewer(entry.name, hub.engine.station(entry.name), 0.0)
+        viewer.fov, viewer.setup = entry.fov, entry.setup
         for key in TIMES:
-            setattr(viewer, key, entry.times[key] - hub.origin)
+            setattr(viewer, key, times[key])
+        came, offset = times["heard"], times["offset"]
+        clock = viewer.clock = Lateness(entry.t, came, offset, offset, entry.speed)
+        clock.delay = max(came - clock.due(entry.t), 0.0)
+        clock.step = None if entry.step is None else Step(entry.step, came, came)
         viewer.fired.extend(entry.fired)
         turn.streams[entry.name] = entry.at
         state, start = data[start : start + entry.size], start + entry.size
         try:
             if state:
-                viewer.stream = checkpoint.restore(state, hub.engine, hub.settings.explain)
+                viewer.stream = checkpoint.restore(state, hub.engine)
         except GazestreamError as error:
             viewer.stream = error.stream if isinstance(error, checkpoint.OtherEngine) else None
             afresh[entry.name] = error

@@ -10,6 +10,7 @@ import pylsl
 from gazestream.core.messages import Fixation, Message, to_json
 from gazestream.errors import GazestreamError
 from gazestream.live.lsl.source import Source
+from gazestream.live.output import Output
 from gazestream.recordings.trackers.streams import OWN_SOURCE
 
 OUTLETS = {
@@ -21,7 +22,7 @@ OUTLETS = {
 """All streams share these, so LabRecorder can be set up before any tracker is on."""
 
 
-class Outlets:
+class Outlets(Output):
     def __init__(self, source: Source) -> None:
         self._source, prefix = source, source.hub.settings.prefix
         self._by_type: dict[str, Any] = {}
@@ -50,7 +51,7 @@ class Outlets:
         if t is not None and feed and feed.correction is not None:
             return t + feed.shift + feed.correction
         if t is not None and (viewer := self._source.hub.viewers.get(message.stream)):
-            return now - max(perf_counter() - viewer.offset - t, 0)  # by when its gaze came
+            return now - max(perf_counter() - viewer.clock.due(t), 0)  # by when its gaze came
         return now
 
 

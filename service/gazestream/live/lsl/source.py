@@ -13,7 +13,7 @@ from gazestream.live.hub import Hub
 from gazestream.live.lsl.feed import Feed, pull
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.names import Names, Origin
-from gazestream.live.viewer import SILENT
+from gazestream.live.timing.silence import SILENT
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ FORGET = 3.0
 
 class Source:
     def __init__(self, hub: Hub) -> None:
-        self.hub, self.options = hub, hub.settings.read_options()
+        self.hub = hub
         self.feeds: dict[str, Feed] = {}
         """By name, for as long as the hub knows the stream."""
         # By the outlet's uid: all that are announced, the gaze that is opening or open, the open.
@@ -66,7 +66,7 @@ class Source:
         origin, complaint = Origin(found.name(), found.hostname(), found.source_id()), ""
         brief = StreamInfo(origin.name, found.type(), [], origin.source_id)
         while uid in self._visible:
-            if not brief.is_gaze(self.options.profiles):
+            if not brief.is_gaze(self.hub.settings.profiles):
                 await asyncio.sleep(FORGET)
                 continue
             self._gaze[uid] = origin
@@ -92,7 +92,8 @@ class Source:
         try:
             if (before := self.feeds.get(name)) and before.inlet.info != inlet.info:
                 self.hub.end(name, in_time=False)
-            feed = self.feeds[name] = self._open[uid] = Feed(self.hub, name, inlet, self.options)
+            options = self.hub.settings.read_options(name)
+            feed = self.feeds[name] = self._open[uid] = Feed(self.hub, name, inlet, options)
             self._some_open.set()
             if feed.layout:
                 _tell(name, f"is on LSL at {origin.host!r}, profile {feed.layout.profile.name}")

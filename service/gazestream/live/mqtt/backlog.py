@@ -45,8 +45,8 @@ class Backlog:
         self.queues: dict[str, _Queue] = {}
         self.size = 0
         self._turns: list[tuple[float, str]] = []
-        """A heap of the waiting streams, by the seconds of work that each has had."""
-        self._had, self._due = 0.0, False
+        """A heap of the waiting streams, by the seconds of work that each has cost."""
+        self._worked, self._due = 0.0, False
 
     def add(self, name: str, kind: str, payload: bytes, came: float) -> None:
         queue, size = self.queues.get(name), len(payload) + len(kind) + _OVERHEAD
@@ -76,7 +76,7 @@ class Backlog:
         now, self._due = perf_counter(), False
         until, cpu = now + seconds, thread_time()
         while self._turns and now < until:
-            self._had, name = heappop(self._turns)
+            self._worked, name = heappop(self._turns)
             try:
                 self._turn(name, self.queues[name], now)
             except Exception:  # the other streams must go on
@@ -85,16 +85,17 @@ class Backlog:
             before, now, cpu_before, cpu = now, perf_counter(), cpu, thread_time()
             cost = max(min(now - before, cpu - cpu_before), _LEAST)
             if self.queues[name].messages:
-                heappush(self._turns, (self._had + cost, name))
+                heappush(self._turns, (self._worked + cost, name))
             else:
                 del self.queues[name]
                 if viewer := self._hub.viewers.get(name):
-                    viewer.waited, viewer.had = 0.0, self._had + cost
+                    viewer.waited = viewer.queued = 0.0
+                    viewer.worked = self._worked + cost
         self._go_on()
 
     def _open(self, name: str) -> _Queue:
         # Streams that come and go must move the count on too, or those that stay would starve.
-        heappush(self._turns, (max(self._had + _LEAST, self._hub.viewers[name].had), name))
+        heappush(self._turns, (max(self._worked + _LEAST, self._hub.viewers[name].worked), name))
         queue = self.queues[name] = _Queue()
         self._go_on()
         return queue

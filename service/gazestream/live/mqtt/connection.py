@@ -70,6 +70,10 @@ class Connection:
         if self._client:
             self._client.send(topic, payload, retain=retain)
 
+    def withdraw(self) -> None:
+        """Leave without a last word, as another service goes on under the same status."""
+        self._status = self._will = None
+
     def lag(self) -> float:
         """Seconds that a message takes to the broker and back, with all the queues on the way."""
         return max(self._round_trip, perf_counter() - self._asked) if self._client else math.inf

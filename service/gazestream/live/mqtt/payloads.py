@@ -1,6 +1,7 @@
 """What trackers send over MQTT: JSON samples, JSON frames and binary frames."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any, NotRequired
 
 import numpy as np
@@ -53,20 +54,18 @@ class Info(TypedDict):
 
     fov: NotRequired[tuple[Degrees, Degrees] | None]
     setup: NotRequired[Setup | None]
+    speed: NotRequired[Annotated[float, Field(ge=0.001, allow_inf_nan=False)] | None]
 
 
 _SAMPLE, _FRAME, _INFO = (TypeAdapter(shape).validator for shape in (Sample, Frame, Info))
-_IS_FRAME = re.compile(rb'"t"\s*:\s*\[').search
+_LOOKS_LIKE_FRAME = re.compile(rb'"t"\s*:\s*\[').search
 _EMPTY = re.compile(rb'(?<=[:,\[\s])""')
 
 
 def read_json(payload: bytes) -> Samples:
     if b'""' in _sized(payload):
         payload = _EMPTY.sub(b"null", payload)
-    if _IS_FRAME(payload):
-        found = _validated(_FRAME, payload)
-    else:
-        found = {key: [value] for key, value in _validated(_SAMPLE, payload).items()}
+    found = _as_frame(payload)
     count = len(found["t"])
     for key, values in found.items():
         if not isinstance(values, list):
@@ -90,6 +89,22 @@ def read_json(payload: bytes) -> Samples:
         else:
             samples.zone[lost] = ""
     return _short(samples)
+
+
+def _as_frame(payload: bytes) -> Any:
+    if _LOOKS_LIKE_FRAME(payload):
+        try:
+            return _validated(_FRAME, payload)
+        except GazestreamError:
+            if not _is_sample(payload):  # else the list belongs to a `t` within another key
+                raise
+    return {key: [value] for key, value in _validated(_SAMPLE, payload).items()}
+
+
+def _is_sample(payload: bytes) -> bool:
+    with suppress(ValueError, AttributeError):
+        return not isinstance(pydantic_core.from_json(payload).get("t"), list)
+    return False
 
 
 def read_binary(payload: bytes) -> Samples:

@@ -5,17 +5,18 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from gazestream.core.messages import Attention, Event, Message, to_json
+from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Fov, Samples
 from gazestream.errors import GazestreamError
-from gazestream.live.hub import STALE, Hub
+from gazestream.live.hub import Hub
 from gazestream.live.mqtt.backlog import SLICE, Backlog
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import read_binary, read_info, read_json
+from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
 
-MAX_COMMAND_LAG = 1.5
-"""Seconds. A command handed to a broker that is slower than this might fire late."""
+STALLED = 1.0
+"""Seconds. Ordinarily the connection can vouch for far less."""
 PART = 1024
 """The samples of one turn. A frame of 1 MiB may hold half an hour of gaze."""
 
@@ -44,7 +45,9 @@ def take_gaze(
             elif kind == "gaze/info":
                 info = read_info(payload)
                 fov = info.get("fov")
-                hub.describe(viewer, Fov(*fov) if fov else None, info.get("setup"))
+                hub.describe(
+                    viewer, Fov(*fov) if fov else None, info.get("setup"), info.get("speed")
+                )
             else:
                 raise GazestreamError(f"there is no topic {kind[:64]!r}; use gaze or gaze/binary")
         except GazestreamError as error:
@@ -73,30 +76,32 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
         name, _, kind = topic[start:].partition("/")
         if backlog.queues or perf_counter() - connection.read_at > SLICE:
             backlog.add(name, kind, payload, connection.read_at)
+            # The connection soon forgets that it was held up, but this gaze is still waiting.
+            if (queued := connection.oldest()) > STALLED and (viewer := hub.viewers.get(name)):
+                viewer.queued = max(viewer.queued, queued)
         else:
             take_gaze(hub, name, kind, payload, push)
 
     backlog = Backlog(hub, take, patient)
     connection.subscribe(f"{prefix}/+/gaze/#", handle)
-    hub.lag = connection.lag
+    hub.lag, hub.oldest = connection.lag, connection.oldest
     return backlog
 
 
-def publish_messages(
-    hub: Hub, connection: Connection, encode: Callable[[Message], bytes] = to_json
-) -> None:
-    prefix = hub.settings.prefix
+class Topics(Output):
+    """Each message on its own topic, and each command on the topic that the config gives it."""
 
-    def publish(message: Message) -> None:
-        if isinstance(message, Event):
-            if connection.oldest() > MAX_COMMAND_LAG:
-                hub.counts["stale"] += 1
-                return
-            if command := hub.engine.rules.command(message.name):
-                connection.publish(*command)
-        elif isinstance(message, Attention) and message.alerts and connection.oldest() > STALE:
-            hub.counts["stale"] += 1
-            return
-        connection.publish(f"{prefix}/{message.stream}/{message.type}", encode(message))
+    def __init__(
+        self, hub: Hub, connection: Connection, encode: Callable[[Message], bytes] = to_json
+    ) -> None:
+        self._hub, self._prefix = hub, hub.settings.prefix
+        self._publish, self._encode = connection.publish, encode
 
-    hub.listeners.append(publish)
+    def say(self, message: Message) -> None:
+        if message.type == "event":
+            rules = self._hub.engine.station(message.stream).rules
+            if command := rules.command(message.name):
+                self._publish(*command)
+        self._publish(f"{self._prefix}/{message.stream}/{message.type}", self._encode(message))
+
+    repeat = say

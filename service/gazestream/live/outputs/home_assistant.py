@@ -14,7 +14,6 @@ from gazestream.core.messages import Event, Message
 from gazestream.live.hub import TICK, Hub
 from gazestream.live.limits import Allowance
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.topics import MAX_COMMAND_LAG
 from gazestream.live.outputs.latest import Latest, State
 
 log = logging.getLogger(__name__)
@@ -42,27 +41,23 @@ class Device:
     due: float = 0.0
 
 
-class HomeAssistant:
+class HomeAssistant(Latest):
     def __init__(self, hub: Hub, connection: Connection) -> None:
+        super().__init__()
         self._hub, self._connection = hub, connection
-        self._root, self._rules = hub.settings.home_assistant_prefix, hub.engine.rules
+        self._root, self._engine = hub.settings.home_assistant_prefix, hub.engine
         self._origin = {"name": "gazestream", "sw_version": version("gazestream")}
         self._devices: dict[str, Device] = {}
         self._complaints = Allowance(1, 1 / 60)
-        self._latest = Latest(hub, self._update)
-        hub.listeners.append(self._trigger)
-        if not hub.alone:  # or this worker would go on contradicting the viewer's next
-            hub.leavers.append(self._drop)
-            hub.movers.append(self._drop)
         connection.on_connect.append(self._announce_all)
         connection.subscribe(f"{self._root}/status", self._born)
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(TICK)
-            self._latest.expire(now := perf_counter())
-            if self._rules is not self._hub.engine.rules:
-                self._rules = self._hub.engine.rules
+            now = perf_counter()
+            if self._engine is not self._hub.engine:
+                self._engine = self._hub.engine
                 self._announce_all()
             for device in self._devices.values():
                 if now >= device.due:
@@ -84,7 +79,7 @@ class HomeAssistant:
             "presence": sensor("presence", "binary_sensor", device_class="occupancy"),
             "attention": sensor("attention", icon="mdi:eye-check"),
         }
-        for command in self._rules.commands:
+        for command in self._hub.engine.station(device.name).rules.commands:
             components[f"command_{identifier(command.name)}"] = {
                 "platform": "device_automation",
                 "automation_type": "trigger",
@@ -100,8 +95,15 @@ class HomeAssistant:
             "components": components,
         }
 
-    def _drop(self, name: str) -> None:
-        self._devices.pop(name, None)
+    def say(self, message: Message) -> None:
+        super().say(message)
+        if isinstance(message, Event) and (device := self._device(message.stream)):
+            self._connection.publish(f"{device.topic}/command", identifier(message.name))
+
+    def leave(self, stream: str, moved: bool) -> None:
+        super().leave(stream, moved)
+        if not self._hub.alone:  # or this worker would go on contradicting the viewer's next one
+            self._devices.pop(stream, None)
 
     def _born(self, topic: str, payload: bytes) -> None:
         if payload == b"online":
@@ -137,18 +139,12 @@ class HomeAssistant:
         self._announce(device)
         return device
 
-    def _update(self, state: State) -> None:
+    def changed(self, state: State, message: Message | None) -> None:
         if device := self._device(state.stream):
             for key, value in _values(state).items():
                 if device.values.get(key) != value:
                     device.values[key] = value
                     self._connection.publish(f"{device.topic}/{key}", value)
-
-    def _trigger(self, message: Message) -> None:
-        if not isinstance(message, Event) or self._connection.oldest() > MAX_COMMAND_LAG:
-            return
-        if device := self._device(message.stream):
-            self._connection.publish(f"{device.topic}/command", identifier(message.name))
 
 
 def _values(state: State) -> dict[str, str]:

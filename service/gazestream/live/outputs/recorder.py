@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.errors import GazestreamError
+from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
 from gazestream.recordings.manifest import Entry
 from gazestream.recordings.writer import DatasetWriter, Take, checked_name
@@ -29,8 +30,8 @@ class _Track:
     """Only the writer's thread touches this."""
 
 
-class Recorder:
-    """Put `tap` in `hub.taps`, keep `run` going, and `close` it at the end."""
+class Recorder(Output):
+    """Attach it to a hub, keep `run` going, and `close` it at the end."""
 
     def __init__(self, writer: DatasetWriter) -> None:
         self.writer = writer
@@ -60,15 +61,14 @@ class Recorder:
             track.zones, track.source = zones, (fov, setup)
             track.waiting.append(samples)
 
-    def tap(self, viewer: Viewer, samples: Samples) -> None:
-        if not (stream := viewer.stream):
-            self.add(viewer.name, samples, viewer.fov, viewer.setup)
-        elif stream.named in (None, samples.zone is not None):  # else the engine refuses them
-            self.add(viewer.name, samples, stream.engine.fov or viewer.fov, stream.setup)
+    def see(self, viewer: Viewer, samples: Samples) -> None:
+        stream, station = viewer.stream, viewer.station
+        if not stream or stream.named in (None, samples.zone is not None):  # else they are refused
+            self.add(viewer.name, samples, station.fov or viewer.fov, station.setup or viewer.setup)
 
-    def leave(self, name: str) -> None:
-        """End a recording with the next flush. This fits `hub.leavers`."""
-        if track := self._open.pop(name, None):
+    def leave(self, stream: str, moved: bool = False) -> None:
+        """End a recording with the next flush."""
+        if track := self._open.pop(stream, None):
             self._ended.append(track)
 
     async def end(self, name: str) -> Entry | None:

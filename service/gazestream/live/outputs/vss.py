@@ -10,12 +10,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
-from gazestream.core.messages import Attention
+from gazestream.core.messages import Message, Prediction
 from gazestream.core.rules.attention_settings import AttentionSettings
 from gazestream.core.samples import Samples
-from gazestream.live.hub import TICK, Hub
+from gazestream.live.hub import Hub
 from gazestream.live.limits import Allowance
 from gazestream.live.mqtt.connection import Connection
+from gazestream.live.output import Output
 from gazestream.live.outputs.latest import Latest, State
 from gazestream.live.viewer import Viewer
 
@@ -51,32 +52,28 @@ def signals(state: State | None, limits: AttentionSettings) -> str:
     )
 
 
-async def publish_vss(hub: Hub, topic: str) -> None:
+class Vss(Latest):
     """A connection has one last will, so this has its own, which makes every driver unknown."""
-    unknown = signals(None, hub.engine.rules.attention)
-    connection = Connection(hub.settings, will=(topic, unknown))
-    sent: dict[str, Attention] = {}
 
-    def changed(state: State) -> None:
-        if state.attention is not sent.pop(state.stream, None):
-            connection.publish(topic, signals(state, hub.engine.rules.attention))
-        if state.attention:
-            sent[state.stream] = state.attention
+    def __init__(self, hub: Hub, topic: str) -> None:
+        super().__init__()
+        self._hub, self._topic = hub, topic
+        self._unknown = signals(None, hub.engine.rules.attention)
+        self._connection = Connection(hub.settings, will=(topic, self._unknown))
 
-    def moved(stream: str) -> None:
-        sent.pop(stream, None)
+    def changed(self, state: State, message: Message | None) -> None:
+        rules = self._hub.engine.station(state.stream).rules
+        if rules.watches and not isinstance(message, Prediction):
+            self._connection.publish(self._topic, signals(state, rules.attention))
 
-    latest = Latest(hub, changed)
-    hub.movers.append(moved)
-    async with asyncio.TaskGroup() as group:
-        group.create_task(connection.run())
-        while True:
-            # For a subscriber that missed the will, as its broker was down too.
-            if not sent and hub.alone:
-                connection.publish(topic, unknown)
-            for _ in range(round(1 / TICK)):
-                await asyncio.sleep(TICK)
-                latest.expire(perf_counter())
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._connection.run())
+            while True:
+                # For a subscriber that missed the will, as its broker was down too.
+                if self._hub.alone and not any(s.attention for s in self.states.values()):
+                    self._connection.publish(self._topic, self._unknown)
+                await asyncio.sleep(1)
 
 
 Kmh = Annotated[float, Field(allow_inf_nan=False, strict=True)]
@@ -89,25 +86,25 @@ class _Named(BaseModel):
 _SPEED: TypeAdapter[float | _Named] = TypeAdapter(Kmh | _Named)
 
 
-def receive_speed(hub: Hub, connection: Connection, topic: str) -> None:
-    """Give the speed on a topic to all samples that bring none of their own."""
-    kmh, heard, complaints = math.inf, -math.inf, Allowance(1, 0.1)
+class Speed(Output):
+    """Gives the speed on a topic to all samples that bring none of their own."""
 
-    def take(_: str, payload: bytes) -> None:
-        nonlocal kmh, heard
+    def __init__(self, connection: Connection, topic: str) -> None:
+        self._kmh, self._heard, self._complaints = math.inf, -math.inf, Allowance(1, 0.1)
+        connection.subscribe(topic, self._take)
+
+    def _take(self, topic: str, payload: bytes) -> None:
         try:
             speed = _SPEED.validate_json(payload[:MAX_SPEED_BYTES])
-            kmh, heard = speed.kmh if isinstance(speed, _Named) else speed, perf_counter()
+            self._kmh = speed.kmh if isinstance(speed, _Named) else speed
+            self._heard = perf_counter()
         except ValidationError:
-            kmh = math.inf
-            if complaints.take(perf_counter()):
+            self._kmh = math.inf
+            if self._complaints.take(perf_counter()):
                 expected = 'expected km/h, as 50 or {"Vehicle.Speed": 50}'
                 log.warning("%s holds %r; %s", topic, payload[:40], expected)
 
-    def add(viewer: Viewer, samples: Samples) -> None:
+    def see(self, viewer: Viewer, samples: Samples) -> None:
         if samples.speed_kmh is None:
-            fresh = viewer.seen - heard <= SPEED_HOLDS
-            samples.speed_kmh = np.full(len(samples), kmh if fresh else math.inf)
-
-    connection.subscribe(topic, take)
-    hub.taps.append(add)
+            fresh = viewer.seen - self._heard <= SPEED_HOLDS
+            samples.speed_kmh = np.full(len(samples), self._kmh if fresh else math.inf)

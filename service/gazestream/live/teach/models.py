@@ -1,97 +1,79 @@
-"""Teach's models: which one is live, which one was, and how that outlasts a restart."""
+"""Teach's models: which one is live for each table of streams, also after a restart."""
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import Any
 
 from gazestream.core.classify.model import Model
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
+from gazestream.live.teach.notes import Choice, Notes, change_notes, read_notes
 from gazestream.model.file import load_model
-from gazestream.recordings.formats.header import about
 
 log = logging.getLogger(__name__)
-
-FileName = Annotated[str, Field(pattern=r"^taught-[\w-]+\.model$")]
-
-
-class Notes(BaseModel):
-    """`teach.json`. No name stands for the model that the settings give."""
-
-    version: Literal[1] = 1
-    newest: FileName | None = None
-    estimate: dict[str, Any] | None = None
-    live: FileName | None = None
-    previous: FileName | None = None
-    replaces: str = ""
-    """The settings' model when `live` took its place."""
-
-    @property
-    def files(self) -> set[str]:
-        return {name for name in (self.newest, self.live, self.previous) if name}
 
 
 class Models:
     def __init__(self, hub: Hub) -> None:
-        """If a taught model was live when the service last ran, it is live again."""
-        self.folder, self.first = hub.settings.teach_folder, hub.engine.model
-        self.notes, self._hub = Notes(), hub
-        self.live: str | None = None
-        self.previous: str | None = None
+        """A taught model that was live when the service last ran is live again."""
+        settings = hub.settings
+        self.folder, self.notes, self._hub = settings.teach_folder, Notes(), hub
+        self.configured = {table: station.model for table, station in hub.engine.tables.items()}
+        self._service = f"{settings.config} {settings.prefix}".strip()
+        self.chosen = {table: self._choice(table, None, None) for table in self.configured}
         self.problem: str | None = None
-        self._path = self.folder / "teach.json"
-        try:
-            self._resume()
-        except GazestreamError as error:
-            self.problem = f"{error}; the model {hub.settings.model} is used instead"
-            log.error("%s", self.problem)
+        for table, own in settings.tables.items():
+            try:
+                if settings.resume or own.model != settings.model:  # --model wins where it holds
+                    self._resume(table)
+            except GazestreamError as error:
+                self.problem = f"{error}; the model {own.model} is used instead"
+                log.error("%s", self.problem)
 
     def add(self, name: str, estimate: dict[str, Any]) -> None:
-        self._note(newest=name, estimate=estimate)
+        def note(notes: Notes) -> None:
+            notes.newest, notes.estimate = name, estimate
 
-    async def go_live(self) -> None:
+        self._note(note)
+
+    async def go_live(self, table: str) -> None:
         if not self.notes.newest:
             raise GazestreamError("there is no taught model yet; train one first")
-        if self.notes.newest != self.live:
-            await self._switch(self.notes.newest, self.live)
+        if self.notes.newest != (live := self.chosen[table].live):
+            await self._switch(self._choice(table, self.notes.newest, live))
 
-    async def go_back(self) -> None:
-        if self.live:
-            await self._switch(self.previous, None)
+    async def go_back(self, table: str) -> None:
+        if (chosen := self.chosen[table]).live:
+            await self._switch(self._choice(table, chosen.previous, None))
 
-    def _resume(self) -> None:
-        with about(self._path), suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-            try:
-                self.notes = Notes.model_validate_json(self._path.read_bytes())
-            except ValidationError:
-                raise GazestreamError("is damaged, or is from a newer gazestream") from None
-        notes, settings = self.notes, self._hub.settings
-        if notes.live and settings.resume and notes.replaces == settings.model:
-            self._use(load_model(self.folder / notes.live), notes.live, notes.previous)
+    def _choice(self, table: str, live: str | None, previous: str | None) -> Choice:
+        model = self._hub.settings.tables[table].model
+        return Choice(
+            service=self._service, table=table, replaces=[model], live=live, previous=previous
+        )
 
-    async def _switch(self, name: str | None, previous: str | None) -> None:
-        model = await asyncio.to_thread(load_model, self.folder / name) if name else self.first
-        self._note(live=name, previous=previous, replaces=self._hub.settings.model)
-        self._use(model, name, previous)
+    def _resume(self, table: str) -> None:
+        self.notes = read_notes(self.folder)
+        saved = self.notes.choice(self._service, table)
+        if saved and saved.live and self._hub.settings.tables[table].model in saved.replaces:
+            choice = self._choice(table, saved.live, saved.previous)
+            self._use(choice, load_model(self.folder / saved.live))
 
-    def _use(self, model: Model, name: str | None, previous: str | None) -> None:
-        hub = self._hub
-        hub.use(Engine(model, hub.engine.rules, hub.engine.fov))
-        self.live, self.previous, self.problem = name, previous, None
-        shown = self.folder / name if name else hub.settings.model
+    async def _switch(self, choice: Choice) -> None:
+        model = self.configured[choice.table]
+        if choice.live:
+            model = await asyncio.to_thread(load_model, self.folder / choice.live)
+        self._note(lambda notes: notes.choose(choice))
+        self._use(choice, model)
+
+    def _use(self, choice: Choice, model: Model) -> None:
+        self._hub.use(self._hub.engine.changed(choice.table, model=model))
+        self.chosen[choice.table], self.problem = choice, None
+        shown = self.folder / choice.live if choice.live else choice.replaces[0]
         log.info("the model %s is live: %s", shown, ", ".join(model.classes))
 
-    def _note(self, **changes: Any) -> None:
-        """Models hold traces of gaze, so one that nothing can go back to is deleted."""
-        notes, draft = self.notes.model_copy(update=changes), Path(f"{self._path}.new")
-        with about(self._path):
-            draft.write_text(notes.model_dump_json(indent=1), encoding="utf-8")
-            draft.replace(self._path)
-            unused, self.notes = self.notes.files - notes.files, notes
-            for name in unused - {Path(self._hub.settings.model).name}:
-                (self.folder / name).unlink(missing_ok=True)
+    def _note(self, change: Callable[[Notes], None]) -> None:
+        named = {Path(own.model).name for own in self._hub.settings.tables.values()}
+        self.notes = change_notes(self.folder, change, keep=named)

@@ -14,6 +14,7 @@ from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLD
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
+from gazestream.live.output import Output
 from gazestream.live.outputs.recorder import FLUSH_EVERY, Recorder
 from gazestream.live.viewer import Viewer
 from gazestream.model.windows import duration, steady
@@ -36,7 +37,9 @@ class Lesson:
     last: float = math.nan
 
 
-class Recordings:
+class Recordings(Output):
+    """It is attached to the hub only while it records."""
+
     def __init__(self, hub: Hub) -> None:
         self.folder = hub.settings.teach_folder
         self.lessons: dict[str, Lesson] = {}
@@ -58,7 +61,7 @@ class Recordings:
         label = next((name for name in known if name.casefold() == label.casefold()), label)
         recorder.begin(stream, label, subject)
         if not self.lessons:
-            self._hub.taps.append(self._tap)
+            self._hub.attach(self)
         self.lessons[stream], self.problem = Lesson(stream, label, subject, seconds), None
         log.info("recording %r as %r into %s", stream, label, self.folder)
 
@@ -83,7 +86,6 @@ class Recordings:
                 self.problem = str(error)
 
     async def run(self) -> None:
-        self._hub.leavers.append(self._end)
         try:
             while True:
                 await asyncio.sleep(FLUSH_EVERY)
@@ -108,10 +110,13 @@ class Recordings:
             self._recorder = self._recorder or Recorder(writer)
         return self._recorder
 
-    def _tap(self, viewer: Viewer, samples: Samples) -> None:
+    def leave(self, stream: str, moved: bool) -> None:
+        self._end(stream)
+
+    def see(self, viewer: Viewer, samples: Samples) -> None:
         lesson = self.lessons.get(viewer.name)
         if lesson and self._recorder and lesson.seconds < lesson.wanted:
-            self._recorder.tap(viewer, samples)
+            self._recorder.see(viewer, samples)
             with np.errstate(all="ignore"):
                 steps = np.diff(samples.t, prepend=lesson.last)
             lesson.seconds = max(lesson.seconds + float(steps[np.abs(steps) <= HOLD].sum()), 0)
@@ -122,7 +127,7 @@ class Recordings:
             self._recorder.leave(stream)
             self._unsaved = True
             if not self.lessons:
-                self._hub.taps.remove(self._tap)
+                self._hub.detach(self)
 
     async def _save(self) -> None:
         ended, self._unsaved, recorder = self._unsaved, False, self._recorder

@@ -2,13 +2,14 @@
 
 import asyncio
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.stream import Engine
 from gazestream.live.mqtt.connection import Connection
+from gazestream.live.output import Output
 from gazestream.live.service import running
 from gazestream.live.tools.demo_view import shown
 from gazestream.live.tools.replay import paced, publish_stream, replay, stream_names
@@ -45,14 +46,14 @@ def on_loopback(settings: Settings) -> Settings:
 
 def simulated(settings: Settings) -> Cast:
     """Drivers if the config has a road, else people at a screen, one of whom gives its commands."""
-    roads = [zone for zone in settings.zones if zone.role == "road"]
+    roads = [zone for zone in settings.rules.zones if zone.role == "road"]
     fov = Fov(*settings.fov) if settings.fov else CABIN if roads else FOV
     if roads:
-        gaze = {"camera": simulate_driver(settings, fov, 0, named=True)}
+        gaze = {"camera": simulate_driver(settings.rules, fov, 0, named=True)}
         if any(zone.drawn for zone in roads):
-            gaze["tracker"] = simulate_driver(settings, fov, 1)
+            gaze["tracker"] = simulate_driver(settings.rules, fov, 1)
     else:
-        gaze = {"commands": simulate_home(settings, fov)} if settings.commands else {}
+        gaze = {"commands": simulate_home(settings.rules, fov)} if settings.rules.commands else {}
         gaze |= {name: simulate_viewer(name) for name in list(activities())[: 1 if gaze else None]}
     cast: Cast = {}
     for name, parts in gaze.items():
@@ -61,16 +62,26 @@ def simulated(settings: Settings) -> Cast:
     return cast
 
 
+class _Live(Output):
+    """The streams that have yet to end."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = set(names)
+
+    def leave(self, stream: str, moved: bool) -> None:
+        self.names.discard(stream)
+
+
 async def demo(
     engine: Engine, settings: Settings, recordings: Sequence[Recording], duration: float | None
 ) -> None:
     """Replay the recordings, or with none simulate viewers, for at most `duration` seconds."""
     cast = {} if recordings else simulated(settings)
-    live = set(cast or stream_names(recordings))
+    live = _Live(cast or stream_names(recordings))
     async with running(engine, settings) as service:
         await service.connection.ready.wait()
         hub = service.hub
-        hub.leavers.append(live.discard)
+        hub.attach(live)
         trackers, prefix = Connection(hub.settings), settings.prefix
         async with shown(hub, simulated=bool(cast)):
             with suppress(TimeoutError):
@@ -82,7 +93,7 @@ async def demo(
                     )
             with suppress(TimeoutError):
                 async with asyncio.timeout(GOODBYE):
-                    while live:
+                    while live.names:
                         await asyncio.sleep(0.02)
 
 

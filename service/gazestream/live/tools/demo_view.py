@@ -19,6 +19,7 @@ from rich.text import Text
 from gazestream.core.messages import Attention, Dwell, Event, Message, Prediction
 from gazestream.live.hub import Hub
 from gazestream.live.logs import start_logs
+from gazestream.live.output import Listener
 
 NEWS = 6
 COLOURS = {"attentive": "green", "distracted": "bold red", "unknown": "dim"}
@@ -145,12 +146,9 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             task.cancel()
 
-    def note(message: Message) -> None:
-        board.take(message)
-
     if not (sys.stdout.isatty() and console.is_interactive):
         say(f"{board.title}\n{board.where}")
-        hub.listeners.append(lambda message: say(board.take(message)))
+        hub.attach(Listener(lambda message: say(board.take(message))))
         yield
         return
 
@@ -159,7 +157,7 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             live.update(board.table(*console.size), refresh=True)
             await asyncio.sleep(0.1)
 
-    hub.listeners.append(note)
+    hub.attach(Listener(board.take))
     with Live(console=console, auto_refresh=False) as live:
         start_logs(hub.settings.log)  # again, as Live has put itself in place of standard error
         logging.getLogger("gazestream").setLevel(logging.WARNING)

@@ -31,7 +31,9 @@ async def replay(
     progress: Callable[[float], None] = lambda done: None,
 ) -> None:
     """Play all at once. LSL keeps nothing for a reader that comes late, so wait for one."""
-    outlets = list(map(_outlet, stream_names(recordings), recordings))
+    outlets = [
+        _outlet(*pair, speed) for pair in zip(stream_names(recordings), recordings, strict=True)
+    ]
     deadline = perf_counter() + WAIT_FOR_READER
     while not all(outlet.have_consumers() for outlet in outlets):
         if perf_counter() > deadline:
@@ -61,7 +63,7 @@ def _columns(samples: Samples) -> dict[str, Any]:
     return {key: values for key, values in columns.items() if values is not None}
 
 
-def _outlet(name: str, recording: Recording) -> Any:
+def _outlet(name: str, recording: Recording, speed: float) -> Any:
     labels = list(_columns(recording.samples))
     form = "string" if "zone" in labels else "double64"
     source_id = f"{REPLAY_SOURCE}{name}@{socket.gethostname()}"
@@ -71,6 +73,7 @@ def _outlet(name: str, recording: Recording) -> Any:
     info.set_channel_types(list(kinds))
     info.set_channel_units(list(units))
     ours = info.desc().append_child("gazestream")
+    ours.append_child_value("speed", repr(float(speed)))
     if recording.fov:
         ours.append_child_value("width_deg", repr(float(recording.fov.width)))
         ours.append_child_value("height_deg", repr(float(recording.fov.height)))

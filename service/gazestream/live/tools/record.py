@@ -4,12 +4,16 @@ import asyncio
 import logging
 import math
 from collections.abc import Collection
+from dataclasses import replace
 
+from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Samples
+from gazestream.core.station import NO_MODEL
 from gazestream.core.stream import Engine
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.topics import receive_gaze
+from gazestream.live.output import Output
 from gazestream.live.outputs.recorder import Recorder
 from gazestream.live.viewer import Viewer
 from gazestream.recordings import manifest
@@ -30,17 +34,21 @@ async def record_streams(
     seconds: float | None = None,
 ) -> None:
     """Record until cancelled. Without a `subject`, each stream is taken to be one person."""
-    engine = Engine(fov=settings.read_options().fov)  # no model: it only checks the signal
-    engine.warm_up()
+    # With no model and no rules, the engine only checks the signal.
+    tables = {
+        pattern: replace(own.station(NO_MODEL), rules=Rules())
+        for pattern, own in settings.tables.items()
+    }
+    (engine := Engine(tables=tables)).warm_up()
     hub = Hub(engine, settings)
 
-    def tap(viewer: Viewer, samples: Samples) -> None:
-        if viewer.name not in recorder and (not only or viewer.name in only):
-            recorder.begin(viewer.name, label, subject or viewer.name.strip() or "_")
-        recorder.add(viewer.name, samples, engine.fov or viewer.fov, settings.setup or viewer.setup)
+    class Beginner(Output):
+        def see(self, viewer: Viewer, samples: Samples) -> None:
+            if viewer.name not in recorder and (not only or viewer.name in only):
+                recorder.begin(viewer.name, label, subject or viewer.name.strip() or "_")
 
-    hub.taps.append(tap)
-    hub.leavers.append(recorder.leave)
+    hub.attach(Beginner())
+    hub.attach(recorder)
     parts = [hub.run, recorder.run]
     if mqtt:
         # Late gaze is as good as any here.

@@ -52,13 +52,17 @@ async def paced(parts: Iterable[Samples], speed: float = 1.0) -> AsyncIterator[S
 
 
 async def publish_stream(
-    connection: Connection, topic: str, frames: AsyncIterator[Samples], source: Recording
+    connection: Connection,
+    topic: str,
+    frames: AsyncIterator[Samples],
+    source: Recording,
+    speed: float = 1.0,
 ) -> None:
     """Send frames under `<prefix>/<stream>`, with what `source` knows of its tracker, and end."""
-    info, told = json.dumps({"fov": source.fov, "setup": source.setup}), -np.inf
+    info, told = json.dumps({"fov": source.fov, "setup": source.setup, "speed": speed}), -np.inf
     try:
         async for frame in frames:
-            if (source.fov or source.setup) and perf_counter() - told > INFO_EVERY:
+            if (source.fov or source.setup or speed != 1) and perf_counter() - told > INFO_EVERY:
                 connection.publish(f"{topic}/gaze/info", info)
                 told = perf_counter()
             kind, payload = write_frame(frame)
@@ -86,7 +90,7 @@ async def replay(
     async with connection.connected():
         playing = asyncio.gather(
             *(
-                publish_stream(connection, f"{prefix}/{name}", counted(recording), recording)
+                publish_stream(connection, f"{prefix}/{name}", counted(recording), recording, speed)
                 for name, recording in zip(stream_names(recordings), recordings, strict=True)
             )
         )

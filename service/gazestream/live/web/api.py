@@ -6,8 +6,10 @@ import pydantic_core
 from aiohttp import web
 
 from gazestream.core.messages import KINDS, Message, to_json
-from gazestream.core.stream import Engine
+from gazestream.core.station import Station
+from gazestream.core.stream import GENERAL, Engine
 from gazestream.errors import GazestreamError
+from gazestream.live.output import Listener
 from gazestream.live.web.board import Board
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.source import Source
@@ -21,13 +23,22 @@ def answer(value: Any, status: int = 200) -> web.Response:
     return web.Response(body=dumps(value), status=status, content_type="application/json")
 
 
-def model_of(engine: Engine) -> dict[str, Any]:
+def model_of(station: Station) -> dict[str, Any]:
     keys = {"classes", "setup", "fov", "window", "rate_hz", "training"}
-    return engine.model.card.model_dump(include=keys)
+    return station.model.card.model_dump(include=keys)
 
 
-def zones_of(engine: Engine) -> list[dict[str, Any]]:
-    return [zone.model_dump(exclude_none=True) for zone in engine.rules.zones]
+def zones_of(station: Station) -> list[dict[str, Any]]:
+    return [zone.model_dump(exclude_none=True) for zone in station.rules.zones]
+
+
+def asked_table(engine: Engine, request: web.Request) -> str:
+    """The table of the stream that `?stream=` names, else the general one."""
+    return engine.table_of(request.query["stream"]) if "stream" in request.query else GENERAL
+
+
+def asked_station(engine: Engine, request: web.Request) -> Station:
+    return engine.tables[asked_table(engine, request)]
 
 
 def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTableDef:
@@ -49,12 +60,12 @@ def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTable
         return answer(board.summary(name))
 
     @routes.get("/api/model")
-    async def model(_: web.Request) -> web.Response:
-        return answer(model_of(source.engine))
+    async def model(request: web.Request) -> web.Response:
+        return answer(model_of(asked_station(source.engine, request)))
 
     @routes.get("/api/zones")
-    async def zones(_: web.Request) -> web.Response:
-        return answer(zones_of(source.engine))
+    async def zones(request: web.Request) -> web.Response:
+        return answer(zones_of(asked_station(source.engine, request)))
 
     @routes.get("/ws")
     async def messages(request: web.Request) -> web.WebSocketResponse:
@@ -67,10 +78,10 @@ def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTable
                 if (not names or message.stream in names) and (not kinds or message.type in kinds):
                     outbox.put(to_json(message))
 
-            board.followers.append(follow)
+            board.followers.append(follower := Listener(follow))
             try:
                 return await outbox.serve(lambda text: None)
             finally:
-                board.followers.remove(follow)
+                board.followers.remove(follower)
 
     return routes

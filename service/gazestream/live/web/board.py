@@ -6,23 +6,23 @@ from time import monotonic
 from typing import Any
 
 from gazestream.core.messages import KINDS, Message
+from gazestream.live.output import Output
 
 STALE = 3.0
 """Seconds without a prediction. A stream that sends gaze gets one each second."""
 
 
-class Board:
+class Board(Output):
     def __init__(self) -> None:
         self.latest: dict[str, dict[str, Any]] = {}
         """By stream, the last message of each type."""
         self.errors: deque[tuple[float, Message]] = deque(maxlen=20)
         """With when they came. They stand apart, as their streams may never have begun."""
         self.published = dict.fromkeys(KINDS, 0)
-        self.followers: list[Callable[[Message], None]] = []
-        self.leavers: list[Callable[[str], None]] = []
+        self.followers: list[Output] = []
         self._predicted: dict[str, float] = {}
 
-    def hear(self, message: Message) -> None:
+    def say(self, message: Message) -> None:
         """With no client, this is all that the web server adds to a message."""
         kind, name = message.type, message.stream
         self.published[kind] += 1
@@ -35,18 +35,18 @@ class Board:
         else:
             self.latest[name], self._predicted[name] = {kind: message}, monotonic()
         for follower in self.followers:
-            follower(message)
+            follower.say(message)
 
-    def leave(self, name: str) -> None:
-        self.latest.pop(name, None)
-        self._predicted.pop(name, None)
-        for leaver in self.leavers:
-            leaver(name)
+    def leave(self, stream: str, moved: bool) -> None:
+        self.latest.pop(stream, None)
+        self._predicted.pop(stream, None)
+        for follower in self.followers:
+            follower.leave(stream, moved)
 
-    def forget(self, kind: str) -> None:
+    def forget(self, kind: str, streams: Callable[[str], bool]) -> None:
         """Drop messages that a new model or new zones have made untrue."""
-        for messages in self.latest.values():
-            messages.pop(kind, None)
+        for name in filter(streams, self.latest):
+            self.latest[name].pop(kind, None)
 
     def silent_for(self, name: str) -> float:
         return monotonic() - self._predicted[name]

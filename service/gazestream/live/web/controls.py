@@ -7,7 +7,8 @@ from aiohttp import web
 from pydantic import Field, ValidationError
 
 from gazestream.core.signal.zones import MAX_ZONES, Table, Zone
-from gazestream.errors import GazestreamError
+from gazestream.core.stream import GENERAL
+from gazestream.errors import GazestreamError, first_problem
 from gazestream.live.hub import Hub
 from gazestream.live.teach.models import Models
 from gazestream.live.teach.recordings import Recordings
@@ -35,16 +36,16 @@ class Controls:
         self._hub, self._models = hub, models
         self._recordings, self._training = Recordings(hub), Training(models)
         recordings, training = self._recordings, self._training
-        self._actions: dict[str, tuple[type[Table], Callable[[Any], Awaitable[None]]]] = {
+        self._actions: dict[str, tuple[type[Table], Callable[[Any, str], Awaitable[None]]]] = {
             "zones": (Zones, self._set_zones),
-            "record": (Record, lambda form: recordings.begin(**dict(form))),
-            "stop": (Named, lambda form: recordings.stop(form.name)),
-            "delete": (Named, lambda form: recordings.delete(form.name)),
-            "reload": (Table, lambda _: recordings.reload()),
+            "record": (Record, lambda form, _: recordings.begin(**dict(form))),
+            "stop": (Named, lambda form, _: recordings.stop(form.name)),
+            "delete": (Named, lambda form, _: recordings.delete(form.name)),
+            "reload": (Table, lambda *_: recordings.reload()),
             "train": (Table, self._train),
-            "cancel": (Table, lambda _: training.cancel()),
-            "live": (Table, lambda _: models.go_live()),
-            "back": (Table, lambda _: models.go_back()),
+            "cancel": (Table, lambda *_: training.cancel()),
+            "live": (Table, lambda _, table: models.go_live(table)),
+            "back": (Table, lambda _, table: models.go_back(table)),
         }
 
     async def run(self) -> None:
@@ -53,21 +54,19 @@ class Controls:
         finally:
             await self._training.cancel()
 
-    async def act(self, action: str, form: bytes) -> None:
+    async def act(self, action: str, form: bytes, table: str) -> None:
+        """Zones and models are changed for the streams of one table."""
         if action not in self._actions:
             raise web.HTTPNotFound
         if action in ("record", "delete") and self._training.progress:
             raise GazestreamError("training is reading the recordings; let it end, or cancel it")
         shape, work = self._actions[action]
         try:
-            await work(shape.model_validate_json(form))
+            await work(shape.model_validate_json(form), table)
         except ValidationError as error:
-            first = error.errors()[0]
-            keys = [key for key in first["loc"] if isinstance(key, str)] or ["the request"]
-            cause = first["msg"].removeprefix("Value error, ")
-            raise GazestreamError(f"{keys[-1]}: {cause}") from None
+            raise GazestreamError(first_problem(error).describe("the request")) from None
 
-    def panel(self) -> dict[str, Any]:
+    def panel(self, table: str = GENERAL) -> dict[str, Any]:
         models, recordings, training = self._models, self._recordings, self._training
         return {
             "folder": str(recordings.folder),
@@ -76,9 +75,9 @@ class Controls:
             "training": training.progress,
             "newest": models.notes.newest,
             "estimate": models.notes.estimate,
-            "live": models.live,
-            "previous": models.previous,
-            "first_classes": models.first.classes,
+            "live": models.chosen[table].live,
+            "previous": models.chosen[table].previous,
+            "first_classes": models.configured[table].classes,
             "problems": {
                 "recording": recordings.problem,
                 "training": training.problem,
@@ -86,11 +85,13 @@ class Controls:
             },
         }
 
-    async def _set_zones(self, form: Zones) -> None:
-        if form.zones != self._hub.engine.rules.zones:  # new rules restart every attention timer
-            self._hub.use(with_zones(self._hub.engine, form.zones, self._hub.settings))
+    async def _set_zones(self, form: Zones, table: str) -> None:
+        hub = self._hub
+        configured = hub.settings.tables[table].rules
+        rules = with_zones(hub.engine.tables[table].rules, form.zones, configured)
+        hub.use(hub.engine.changed(table, rules=rules))
 
-    async def _train(self, _: Table) -> None:
+    async def _train(self, *_: object) -> None:
         await self._recordings.reload()
         if self._recordings.lessons:
             raise GazestreamError("a recording is under way; let it finish, or stop it")

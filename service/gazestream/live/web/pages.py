@@ -15,6 +15,7 @@ from aiohttp import web
 
 from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Samples
+from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
 from gazestream.live.web.board import Board
 from gazestream.live.web.outbox import Clients, Outbox
@@ -38,7 +39,7 @@ class Page:
     unanswered: int = 0
 
 
-class Pages:
+class Pages(Output):
     def __init__(self, source: Source, board: Board, clients: Clients) -> None:
         self.panels: dict[str, Callable[[], dict[str, Any]]] = {}
         """State that is no stream's, by the `type` that it is sent under."""
@@ -48,14 +49,13 @@ class Pages:
         self._thinners: dict[str, Thinner] = {}
         self._held: dict[tuple[str, str], Message] = {}
         self._any = asyncio.Event()
-        board.leavers.append(self._leave)
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
         async with self._clients.welcome(request, as_arrays=True) as outbox:
             page = Page(outbox)
             self._greet(page)
             if not self._pages:
-                self._board.followers.append(self._follow)
+                self._board.followers.append(self)
                 self._any.set()
             self._pages.append(page)
             try:
@@ -64,7 +64,7 @@ class Pages:
                 self._pages.remove(page)
                 self._rewatch()
                 if not self._pages:
-                    self._board.followers.remove(self._follow)
+                    self._board.followers.remove(self)
                     self._held.clear()
                     self._any.clear()
 
@@ -116,7 +116,7 @@ class Pages:
             if page.watched == stream:
                 page.outbox.put(text)
 
-    def _follow(self, message: Message) -> None:
+    def say(self, message: Message) -> None:
         kind, name = message.type, message.stream
         if len(self._board.latest) <= CROWD or name in self._thinners or kind in ("event", "error"):
             self._held.pop((name, kind), None)
@@ -124,9 +124,8 @@ class Pages:
         elif kind != "fixation":
             self._held[name, kind] = message
 
-    def _leave(self, name: str) -> None:
-        if self._pages:
-            self._send(dumps({"type": "left", "stream": name}), name)
+    def leave(self, stream: str, moved: bool) -> None:
+        self._send(dumps({"type": "left", "stream": stream}), stream)
 
     def _show(self, name: str, samples: Samples) -> None:
         if (thinner := self._thinners.get(name)) and (gaze := thinner(samples)):

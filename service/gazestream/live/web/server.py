@@ -12,11 +12,12 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from gazestream.core.stream import GENERAL
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.teach.models import Models
 from gazestream.live.web import files
-from gazestream.live.web.api import api_routes, model_of, zones_of
+from gazestream.live.web.api import api_routes, asked_station, asked_table, model_of, zones_of
 from gazestream.live.web.board import Board
 from gazestream.live.web.controls import Controls
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
@@ -56,7 +57,7 @@ class Dashboard:
                 f"to serve the dashboard on {address}, beyond this machine, set GAZESTREAM_TOKEN "
                 "or token_file to a long secret"
             )
-        self._source.listen(self._board.hear, self._board.leave)
+        self._source.attach(self._board)
         runner = web.AppRunner(self._application(token), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         try:
@@ -89,35 +90,37 @@ class Dashboard:
         app.router.add_post("/page/do/{action}", self._act)
         return app
 
-    def _setup(self) -> dict[str, Any]:
-        engine, settings, picture = self._source.engine, self._settings, self._picture
+    def _setup(self, table: str = GENERAL) -> dict[str, Any]:
+        station = self._source.engine.tables[table]
+        settings, picture = self._settings, self._picture
         return {
-            "model": model_of(engine) | {"name": PurePath(settings.model).name},
-            "fov": engine.fov or engine.model.card.fov,
-            "zones": zones_of(engine),
-            "watches": engine.rules.watches,
-            "commands": [command.name for command in engine.rules.commands],
+            "model": model_of(station) | {"name": PurePath(settings.tables[table].model).name},
+            "fov": station.fov or station.model.card.fov,
+            "zones": zones_of(station),
+            "watches": station.rules.watches,
+            "commands": [command.name for command in station.rules.commands],
             "broker": settings.broker and settings.broker.address._asdict(),
             "prefix": settings.prefix,
             "lsl": settings.lsl,
             "picture": picture.version if picture.content else None,
         }
 
-    async def _toml(self, _: web.Request) -> web.Response:
-        return web.Response(text=zones_toml(self._source.engine), content_type="application/toml")
+    async def _toml(self, request: web.Request) -> web.Response:
+        text = zones_toml(asked_station(self._source.engine, request))
+        return web.Response(text=text, content_type="application/toml")
 
     async def _act(self, request: web.Request) -> web.Response:
         if self._controls is None:
             raise web.HTTPNotFound(text="this dashboard only looks")
         if request.content_type != "application/json":  # which no form on another site can send
             raise web.HTTPUnsupportedMediaType(text="send application/json")
-        before = self._source.engine
-        await self._controls.act(request.match_info["action"], await files.body(request))
-        if self._source.engine.model is not before.model:
-            self._board.forget("prediction")
-        if self._source.engine.rules is not before.rules:
-            self._board.forget("attention")
-            self._board.forget("dwell")
+        engine = self._source.engine
+        table = asked_table(engine, request)
+        await self._controls.act(request.match_info["action"], await files.body(request), table)
+        before, after = engine.tables[table], self._source.engine.tables[table]
+        for kind, part in ("prediction", "model"), ("dwell", "rules"):
+            if getattr(before, part) is not getattr(after, part):
+                self._board.forget(kind, lambda name: engine.table_of(name) == table)
         self._pages.refresh()
         return web.Response(status=204)
 

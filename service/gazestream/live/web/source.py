@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gazestream.core.classify.explain import weighty_words
-from gazestream.core.messages import Message, Prediction
+from gazestream.core.messages import Prediction
 from gazestream.core.samples import Samples
 from gazestream.core.stream import Engine
 from gazestream.live.hub import Hub
+from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
 
 Show = Callable[[str, Samples], None]
@@ -38,7 +39,7 @@ class Source(Protocol):
     def engine(self) -> Engine:
         """The model and the zones in effect. No stream is made from it."""
 
-    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
+    def attach(self, output: Output) -> None:
         """Pass on every published message, and the name of each stream that is gone."""
 
     def watch(self, streams: Collection[str], show: Show) -> None:
@@ -50,8 +51,8 @@ class Source(Protocol):
     def load(self) -> Load: ...
 
 
-class HubSource:
-    """The streams of this process."""
+class HubSource(Output):
+    """The streams of this process. It is attached to the hub while any is watched."""
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
@@ -61,18 +62,16 @@ class HubSource:
     def engine(self) -> Engine:
         return self._hub.engine
 
-    def listen(self, hear: Callable[[Message], None], leave: Callable[[str], None]) -> None:
-        self._hub.listeners.append(hear)
-        self._hub.leavers.append(leave)
+    def attach(self, output: Output) -> None:
+        self._hub.attach(output)
 
     def watch(self, streams: Collection[str], show: Show) -> None:
-        if self._shows:
-            self._hub.taps.remove(self._tap)
+        self._hub.detach(self)
         self._shows = dict.fromkeys(streams, show)
         if self._shows:
-            self._hub.taps.append(self._tap)
+            self._hub.attach(self)
 
-    def _tap(self, viewer: Viewer, samples: Samples) -> None:
+    def see(self, viewer: Viewer, samples: Samples) -> None:
         if show := self._shows.get(viewer.name):
             show(viewer.name, samples)
 
@@ -80,7 +79,7 @@ class HubSource:
         viewer = self._hub.viewers.get(latest.stream)
         if viewer is None or (stream := viewer.stream) is None:
             return {}
-        model, words = stream.engine.model, []
+        model, words = stream.station.model, []
         best = latest.label or max(latest.probabilities, key=latest.probabilities.__getitem__)
         if best in model.classes:
             words = weighty_words(model, stream.dictionary, model.classes.index(best))

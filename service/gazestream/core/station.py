@@ -1,0 +1,80 @@
+"""A stream's settings as one immutable value, in the form that the kernel needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from gazestream.core.classify.channels import Encoding
+from gazestream.core.classify.model import Model
+from gazestream.core.jit import Array
+from gazestream.core.pipeline import NAMES
+from gazestream.core.rules.carry import Outline, outline
+from gazestream.core.rules.plan import Rules
+from gazestream.core.samples import DEFAULT_FOV, Fov, Setup
+from gazestream.core.signal.zones import LOST
+
+NO_MODEL = Model.untrained(Encoding(channels=(), span=1))
+NO_MODEL.packed["span"] = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    """What the streams of one kind of station share. Without a model, they give no predictions."""
+
+    model: Model = NO_MODEL
+    rules: Rules = field(default_factory=Rules)
+    fov: Fov | None = None
+    """This and `setup` override what a source says of itself."""
+    setup: Setup | None = None
+    screen: tuple[float, float] | None = None
+    """In pixels."""
+    explain: bool = False
+
+    @cached_property
+    def plan(self) -> Callable[[Fov], Array]:
+        """The rules, packed for a field of view."""
+        return lru_cache(64)(self.rules.plan)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline(self.rules)
+
+    @cached_property
+    def zone_code(self) -> Callable[[object], int]:
+        """A zone's name as the one number that the kernel takes."""
+
+        def code(name: object) -> int:
+            text = name if isinstance(name, str) else "" if _missing(name) else str(name)
+            return self.rules.zone_index(text) - LOST + NAMES * (self.zone_symbol(text) + 1)
+
+        return lru_cache(1024)(code)
+
+    def zone_symbol(self, name: str) -> int:
+        """The model's symbol for a zone, or -1 for loss. Zones that it does not know share one."""
+        name, known = name.strip().casefold(), self.model.card.encoding.zones
+        return -1 if not name else known.index(name) if name in known else len(known)
+
+    def field_of_view(self, source: Fov | None) -> Fov:
+        return Fov(*(self.fov or source or self.model.card.fov or DEFAULT_FOV))
+
+    def mismatch(self, source: Setup | None) -> str | None:
+        """Why the model does not fit a source of this kind, and which shipped model does."""
+        card = self.model.card
+        drawn = {zone.name.casefold() for zone in self.rules.zones if zone.drawn}
+        if not card.classes or source == card.setup == "zones":
+            return None
+        if source == "zones":
+            cause = "the model needs positions, but the source gives zones"
+        elif card.encoding.zones and not drawn & set(card.encoding.zones):
+            cause = "the model needs its zones, but the config draws none of them"
+        elif source and card.setup not in (None, "zones", source):
+            cause = f"the model is for a {card.setup} tracker, but the source is {source}"
+        else:
+            return None
+        name = "driver" if source == "zones" else source or "screen"
+        return f"gets no labels: {cause}; use --model {name}, or train your own"
+
+
+def _missing(name: object) -> bool:
+    """Whether this is None, NaN or pandas' NA, none of which is plainly equal to itself."""
+    return name is None or str(name == name) != "True"

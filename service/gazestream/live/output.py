@@ -1,0 +1,36 @@
+"""The one way out of the hub."""
+
+from collections.abc import Callable
+
+from gazestream.core.messages import Message
+from gazestream.core.samples import Samples
+from gazestream.live.viewer import Viewer
+
+
+class Output:
+    """Override what is of interest, and attach it to the hub.
+
+    The hub has already decided that a message is in time, so an output passes it on at once.
+    """
+
+    def say(self, message: Message) -> None:
+        """A message to publish."""
+
+    def repeat(self, message: Message) -> None:
+        """In a cluster: a result that is old, or that another worker may have published."""
+
+    def see(self, viewer: Viewer, samples: Samples) -> None:
+        """Samples that have come, before the engine has them."""
+
+    def leave(self, stream: str, moved: bool) -> None:
+        """A stream has ended, was forgotten, or has `moved` to another worker."""
+
+
+class Listener(Output):
+    """A function as an output."""
+
+    def __init__(self, hear: Callable[[Message], object]) -> None:
+        self._hear = hear
+
+    def say(self, message: Message) -> None:
+        self._hear(message)
