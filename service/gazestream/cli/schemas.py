@@ -26,9 +26,9 @@ def all_schemas() -> dict[str, dict[str, Any]]:
     from pydantic import TypeAdapter
 
     from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
-    from gazestream.live.mqtt.payloads import Frame, Info, Sample
+    from gazestream.live.mqtt.payloads import FORMS, Frame, Info, Sample
 
-    needs = [{"required": ["x", "y"]}, {"required": ["zone"]}]
+    needs = [{"required": list(keys)} for keys in FORMS]
     found = {
         "gaze": TypeAdapter(Sample | Frame).json_schema() | {"allOf": [{"anyOf": needs}]},
         "info": TypeAdapter(Info).json_schema(),

@@ -12,7 +12,13 @@ from gazestream import GazestreamError
 from gazestream.core.messages import to_json
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt import packets
-from gazestream.live.mqtt.payloads import MAX_BYTES, MAX_SAMPLES, read_binary, read_json
+from gazestream.live.mqtt.payloads import (
+    MAX_BYTES,
+    MAX_SAMPLES,
+    read_binary,
+    read_json,
+    write_frame,
+)
 from gazestream.live.mqtt.topics import take_gaze
 from gazestream.live.output import Listener
 from gazestream.settings import load_settings
@@ -45,7 +51,7 @@ def said_to(config, messages):
 
 numbers = st.sampled_from(EXTREME) | st.floats(0, 3) | st.floats()
 values = numbers | st.sampled_from([None, "", "forward", "\ud800", True, 10**400, {}, [[]]])
-KEYS = ("x", "y", "zone", "confidence", "speed_kmh")
+KEYS = ("x", "y", "zone", "confidence", "speed_kmh", "yaw", "pitch", "eyelid", "head_yaw", "trial")
 
 
 def objects(t, other):
@@ -112,6 +118,23 @@ def frame(t):
 def test_past_a_limit_it_is_refused(read, payload, cause):
     with pytest.raises(GazestreamError, match=cause):
         read(payload)
+
+
+@pytest.mark.parametrize("other", [{"meta": {"t": [1]}}, {"note": '"t": ['}, {"pupil": [3, 4]}])
+def test_other_keys_are_ignored(other):
+    samples = read_json(json.dumps({"t": 0, "x": 0.5, "y": 0.25} | other).encode())
+    assert {k: v.tolist() for k, v in samples.columns().items()} == {
+        "t": [0],
+        "x": [0.5],
+        "y": [0.25],
+    }
+
+
+def test_every_column_survives_a_frame():
+    frame = {"t": [0, 1], "yaw": [3, None], "pitch": [-2, None], "eyelid": 9, "trial": [3, None]}
+    samples = read_json(write_frame(read_json(json.dumps(frame).encode()))[1])
+    assert (samples.trial.tolist(), samples.eyelid.tolist()) == (["3", ""], [9, 9])
+    assert (samples.pitch[0], samples.lost.tolist(), samples.x) == (-2, [False, True], None)
 
 
 def test_at_the_limits_it_is_read():

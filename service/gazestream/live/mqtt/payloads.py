@@ -2,15 +2,15 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, Required
 
 import numpy as np
 import pydantic_core
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, OnErrorOmit, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from gazestream.core.classify.model import Degrees
-from gazestream.core.samples import MIN_CONFIDENCE, Samples, Setup
+from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Samples, Setup
 from gazestream.core.signal.clock import HOLD, HOLE
 from gazestream.errors import GazestreamError, first_problem
 
@@ -18,34 +18,61 @@ MAX_BYTES = 1 << 20
 MAX_SAMPLES = 1 << 16
 MAX_SECONDS = 3600
 BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
+FORMS = (("x", "y"), ("zone",), ("yaw", "pitch"))
+"""The ways to give gaze. Of several in one message, the first counts."""
+_NOT_PASSED_ON = {"confidence", *(key for keys in FORMS for key in keys)}
 
 Time = Annotated[float, Field(allow_inf_nan=False)]
-ZoneName = Annotated[str, Field(max_length=256)]
+Text = Annotated[str, Field(max_length=256)]
+Number = float | None
+Numbers = Annotated[list[Number], Field(fail_fast=True)]
+Label = Text | int | None
 _STRICT = ConfigDict(strict=True)
 
 
 @with_config(_STRICT)
-class Sample(TypedDict):
-    """One sample: `x` and `y`, or `zone`. Null is lost tracking."""
+class Sample(TypedDict, total=False):
+    """One sample: `x` and `y`, `yaw` and `pitch`, or `zone`. Null is lost tracking."""
 
-    t: Time
-    x: NotRequired[float | None]
-    y: NotRequired[float | None]
-    zone: NotRequired[ZoneName | None]
-    confidence: NotRequired[float | None]
-    speed_kmh: NotRequired[float | None]
+    t: Required[Time]
+    x: Number
+    y: Number
+    yaw: Number
+    pitch: Number
+    zone: Text | None
+    confidence: Number
+    speed_kmh: Number
+    head_yaw: Number
+    head_pitch: Number
+    eyelid: Number
+    # Trackers and experiments put all sorts under these names, and the gaze is good all the same.
+    pupil: OnErrorOmit[Number]
+    target_x: OnErrorOmit[Number]
+    target_y: OnErrorOmit[Number]
+    trial: OnErrorOmit[Label]
+    stimulus: OnErrorOmit[Label]
 
 
 @with_config(_STRICT)
-class Frame(TypedDict):
-    """Samples, as an array for each key."""
+class Frame(TypedDict, total=False):
+    """Samples, as an array for each key. Beside the gaze, one value may stand for all."""
 
-    t: Annotated[list[Time], Field(max_length=MAX_SAMPLES, fail_fast=True)]
-    x: NotRequired[Annotated[list[float | None], Field(fail_fast=True)]]
-    y: NotRequired[Annotated[list[float | None], Field(fail_fast=True)]]
-    zone: NotRequired[Annotated[list[ZoneName | None], Field(fail_fast=True)]]
-    confidence: NotRequired[Annotated[list[float | None], Field(fail_fast=True)] | float | None]
-    speed_kmh: NotRequired[Annotated[list[float | None], Field(fail_fast=True)] | float | None]
+    t: Required[Annotated[list[Time], Field(max_length=MAX_SAMPLES, fail_fast=True)]]
+    x: Numbers
+    y: Numbers
+    yaw: Numbers
+    pitch: Numbers
+    zone: Annotated[list[Text | None], Field(fail_fast=True)]
+    confidence: Numbers | Number
+    speed_kmh: Numbers | Number
+    head_yaw: Numbers | Number
+    head_pitch: Numbers | Number
+    eyelid: Numbers | Number
+    pupil: OnErrorOmit[Numbers | Number]
+    target_x: OnErrorOmit[Numbers | Number]
+    target_y: OnErrorOmit[Numbers | Number]
+    trial: OnErrorOmit[Annotated[list[Label], Field(fail_fast=True)] | Label]
+    stimulus: OnErrorOmit[Annotated[list[Label], Field(fail_fast=True)] | Label]
 
 
 @with_config(_STRICT)
@@ -69,26 +96,29 @@ def read_json(payload: bytes) -> Samples:
     count = len(found["t"])
     for key, values in found.items():
         if not isinstance(values, list):
-            found[key] = [values] * count
+            values = [values] * count
         elif len(values) != count:
             raise GazestreamError(f"t has {count} values, but {key} has {len(values)}")
-    if "x" in found and "y" in found:
-        t, x, y = np.array([found["t"], found["x"], found["y"]], np.float64)
-        samples = Samples(t, x, y)
-    elif "zone" in found:
-        zone = np.array([name or "" for name in found["zone"]], object)
-        samples = Samples(np.array(found["t"], np.float64), zone=zone)
-    else:
-        raise GazestreamError("a sample needs x and y, or zone, beside t")
-    if "speed_kmh" in found:
-        samples.speed_kmh = np.array(found["speed_kmh"], np.float64)
-    if "confidence" in found:
-        lost = np.array(found["confidence"], np.float64) < MIN_CONFIDENCE
-        if samples.zone is None:
-            x[lost] = y[lost] = np.nan
+        if key in TEXT_COLUMNS:
+            found[key] = np.array(["" if name is None else str(name) for name in values], object)
         else:
-            samples.zone[lost] = ""
-    return _short(samples)
+            found[key] = np.array(values, np.float64)
+    gaze = {key: found[key] for key in _form(found)}
+    if "confidence" in found:
+        lost = found["confidence"] < MIN_CONFIDENCE
+        for key, values in gaze.items():
+            values[lost] = "" if key == "zone" else np.nan
+    others = {key: values for key, values in found.items() if key not in _NOT_PASSED_ON}
+    return _short(Samples(**gaze, **others))
+
+
+def _form(found: dict[str, Any]) -> tuple[str, ...]:
+    for keys in FORMS:
+        if keys[0] in found and keys[-1] in found:
+            return keys
+    if "eyelid" in found or "head_yaw" in found:
+        raise GazestreamError("a sample needs yaw and pitch too; send null if the eyes are lost")
+    raise GazestreamError("a sample needs x and y, or zone, or yaw and pitch, beside t")
 
 
 def _as_frame(payload: bytes) -> Any:
@@ -120,13 +150,12 @@ def read_info(payload: bytes) -> Info:
 
 def write_frame(samples: Samples) -> tuple[str, bytes]:
     """The end of the topic, and the payload: binary, unless it cannot hold these samples."""
-    if samples.zone is None and samples.speed_kmh is None:
+    if samples.columns().keys() == set(BINARY.names or ()):
         rows = np.empty(len(samples), BINARY)
         rows["t"], rows["x"], rows["y"] = samples.t, samples.x, samples.y
         return "gaze/binary", rows.tobytes()
     samples = samples[np.isfinite(samples.t)]
-    columns = {key: getattr(samples, key) for key in ("t", "x", "y", "zone", "speed_kmh")}
-    frame = {key: values.tolist() for key, values in columns.items() if values is not None}
+    frame = {key: values.tolist() for key, values in samples.columns().items()}
     return "gaze", pydantic_core.to_json(frame, inf_nan_mode="null")
 
 
