@@ -30,7 +30,7 @@ SECONDS = 15
 
 # After each frame's drawing: its time, and the age of each sample that is new in it.
 WATCH_FRAMES = """async seconds => {
-  const { state } = await import("./static/store.js");
+  const { state } = await import("./static/shared/store.js");
   const [frames, ages, drawn] = [[], [], new MessageChannel()];
   const times = () => (state.streams.get(state.watched)?.gaze ?? []).map(sample => sample.t);
   const end = performance.now() + 1e3 * seconds;

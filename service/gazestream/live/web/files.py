@@ -8,7 +8,8 @@ from aiohttp import web
 from gazestream.errors import GazestreamError
 
 MAX_PICTURE = 10 << 20
-_FILES = {path.name: path for path in (Path(__file__).parent / "static").iterdir()}
+_STATIC = Path(__file__).parent / "static"
+_FILES = {path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*.*")}
 # Not the system's table: Windows often has JavaScript down as plain text.
 _TYPES = {
     ".html": "text/html",

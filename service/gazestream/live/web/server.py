@@ -83,7 +83,7 @@ class Dashboard:
         app.router.add_get("/metrics", Metrics(self._source, self._board, self._clients).answer)
         app.router.add_get("/api/zones.toml", self._toml)
         app.router.add_get("/", files.index)
-        app.router.add_get("/static/{name}", files.static)
+        app.router.add_get("/static/{name:.+}", files.static)
         app.router.add_get("/page/ws", self._pages.serve)
         app.router.add_get("/page/picture", self._picture.get)
         app.router.add_put("/page/picture", self._picture.put)

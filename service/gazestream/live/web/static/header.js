@@ -1,9 +1,9 @@
 // What every view shows: whether the page is live, and whether anything is being recorded.
 
-import { switchTheme } from "./colours.js";
-import { setText, show } from "./dom.js";
-import { state } from "./store.js";
-import { clock } from "./words.js";
+import { switchTheme } from "./shared/colours.js";
+import { setText, show } from "./shared/dom.js";
+import { state } from "./shared/store.js";
+import { clock } from "./shared/words.js";
 
 const [link, banner, recording] = ["#link", "#offline", "#recording"].map((id) => document.querySelector(id));
 document.querySelector("#theme").onclick = switchTheme;

@@ -1,13 +1,13 @@
 // Choose the view from the address, and keep it drawn.
 
-import { howToConnect } from "./connect.js";
 import { updateHeader } from "./header.js";
-import { connect, watch } from "./link.js";
-import { overview } from "./overview.js";
-import { state } from "./store.js";
-import { streamView } from "./stream.js";
-import { teachView } from "./teach.js";
-import { zonesView } from "./zones.js";
+import { connect, watch } from "./shared/link.js";
+import { state } from "./shared/store.js";
+import { howToConnect } from "./streams/connect.js";
+import { overview } from "./streams/overview.js";
+import { streamView } from "./streams/stream.js";
+import { teachView } from "./teach/teach.js";
+import { zonesView } from "./zones/zones.js";
 
 const TEXT_EVERY_MS = 100;
 const VIEWS = { streams: overview, stream: streamView, zones: zonesView, teach: teachView, connect: () => howToConnect() };

@@ -1,7 +1,7 @@
 // Zones on the stage: outlines with names, and the fill of a dwell.
 
-import { fitted } from "./canvas.js";
-import { paint } from "./colours.js";
+import { fitted } from "../shared/canvas.js";
+import { paint } from "../shared/colours.js";
 import { area, bounds, clamped, corners, isDrawn } from "./shapes.js";
 
 function outline(context, zone, place) {

@@ -1,6 +1,6 @@
 // Where gaze has rested: fixations weighted by duration and blurred, in one hue.
 
-import { isDark } from "./colours.js";
+import { isDark } from "../shared/colours.js";
 
 const [COLUMNS, ROWS] = [160, 90];
 const SIGMA = 4; // cells: about a degree on a desktop screen

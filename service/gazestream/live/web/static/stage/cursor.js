@@ -1,6 +1,6 @@
 // Where gaze is now, with a short trail. These are elements, as moving one repaints no canvas.
 
-import { h, show } from "./dom.js";
+import { h, show } from "../shared/dom.js";
 import { clamped } from "./shapes.js";
 
 const DOTS = 8;

@@ -1,7 +1,7 @@
 // How to send gaze to this service and read its results, with its real addresses.
 
-import { h, panel, render, toast } from "./dom.js";
-import { state } from "./store.js";
+import { h, panel, render, toast } from "../shared/dom.js";
+import { state } from "../shared/store.js";
 
 function snippet(text) {
   const code = h("code", {}, text);

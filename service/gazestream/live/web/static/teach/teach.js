@@ -1,13 +1,13 @@
 // Teach: record tasks, train, and make the model live.
 
-import { classColour } from "./colours.js";
-import { h, meter, render, setText } from "./dom.js";
-import { act } from "./link.js";
-import { state } from "./store.js";
+import { classColour } from "../shared/colours.js";
+import { h, meter, render, setText } from "../shared/dom.js";
+import { act } from "../shared/link.js";
+import { state } from "../shared/store.js";
+import { count, percent } from "../shared/words.js";
 import { estimateView } from "./teach-estimate.js";
 import { recordForm } from "./teach-record.js";
 import { lacking, taskList, tasksOf } from "./teach-tasks.js";
-import { count, percent } from "./words.js";
 
 const step = (number, title, ...children) => h("section.panel.step", {}, h("h2", {}, h("span.number", {}, number), title), ...children);
 const button = (tag, action, text, disabled) => h(tag, { onclick: () => act(action), disabled: Boolean(disabled), "data-key": "action" }, text);

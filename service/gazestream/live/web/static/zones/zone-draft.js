@@ -1,7 +1,7 @@
 // The zones as the user is changing them. Each finished change goes to the service at once.
 
-import { act } from "./link.js";
-import { state } from "./store.js";
+import { act } from "../shared/link.js";
+import { state } from "../shared/store.js";
 
 export class Draft {
   zones = state.setup.zones;

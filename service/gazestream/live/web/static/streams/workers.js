@@ -1,8 +1,8 @@
 // A cluster's workers, and how far behind each is. A single service shows nothing here.
 
-import { h, render, setText, show } from "./dom.js";
-import { state } from "./store.js";
-import { count } from "./words.js";
+import { h, render, setText, show } from "../shared/dom.js";
+import { state } from "../shared/store.js";
+import { count } from "../shared/words.js";
 
 const BEHIND_S = 1;
 

@@ -1,13 +1,13 @@
 // One stream in the overview.
 
+import { Canvas } from "../shared/canvas.js";
+import { classColour, paint } from "../shared/colours.js";
+import { h, meter, render, setText, show } from "../shared/dom.js";
+import { isStale, ranked } from "../shared/store.js";
+import { streamLink } from "../shared/words.js";
+import { drawScanpath } from "../stage/scanpath.js";
 import { drawLabels, held, runs } from "./bands.js";
-import { Canvas } from "./canvas.js";
-import { classColour, paint } from "./colours.js";
-import { h, meter, render, setText, show } from "./dom.js";
-import { drawScanpath } from "./scanpath.js";
-import { isStale, ranked } from "./store.js";
 import { attentionPill, signal, tags, verdict } from "./verdict.js";
-import { streamLink } from "./words.js";
 
 const STRIP_MS = 60_000;
 const COMMAND_MS = 3000;

@@ -1,16 +1,16 @@
 // One stream, in full.
 
-import { classColour } from "./colours.js";
+import { classColour } from "../shared/colours.js";
+import { download, h, meter, panel, render, setText, show } from "../shared/dom.js";
+import { watch } from "../shared/link.js";
+import { notices } from "../shared/notices.js";
+import { isStale, state } from "../shared/store.js";
+import { clock, count } from "../shared/words.js";
+import { pictureButton } from "../stage/picture.js";
+import { Stage } from "../stage/stage.js";
 import { predictionsCsv } from "./csv.js";
-import { download, h, meter, panel, render, setText, show } from "./dom.js";
-import { watch } from "./link.js";
-import { notices } from "./notices.js";
-import { pictureButton } from "./picture.js";
-import { Stage } from "./stage.js";
-import { isStale, state } from "./store.js";
 import { Timeline, classRows, eventRows } from "./timeline.js";
 import { attentionPill, signal, tags, verdict } from "./verdict.js";
-import { clock, count } from "./words.js";
 
 function layerButtons(stage) {
   return Object.entries({ scanpath: "Scanpath", heat: "Heat map", zones: "Zones" }).map(([key, text]) => {

@@ -1,8 +1,8 @@
 // How well a taught model does on gaze that it was not trained on, and how that was found.
 
-import { classColour } from "./colours.js";
-import { h } from "./dom.js";
-import { count, isSimulated, percent } from "./words.js";
+import { classColour } from "../shared/colours.js";
+import { h } from "../shared/dom.js";
+import { count, isSimulated, percent } from "../shared/words.js";
 
 const FEW = 30;
 

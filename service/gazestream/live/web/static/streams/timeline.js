@@ -1,10 +1,10 @@
 // One stream's last two minutes: labels, alerts and commands, or each class's probability.
 
+import { Canvas, circle, fitted } from "../shared/canvas.js";
+import { classPaint, paint, theme } from "../shared/colours.js";
+import { state } from "../shared/store.js";
+import { alertNames, clock, percent } from "../shared/words.js";
 import { SPAN_MS, drawLabels, held, runs } from "./bands.js";
-import { Canvas, circle, fitted } from "./canvas.js";
-import { classPaint, paint, theme } from "./colours.js";
-import { state } from "./store.js";
-import { alertNames, clock, percent } from "./words.js";
 
 const ROW = 1.75; // rem
 

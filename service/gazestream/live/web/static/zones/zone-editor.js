@@ -1,7 +1,7 @@
 // Drawing, moving and reshaping zones on the stage, by pointer or by keyboard.
 
-import { h, render } from "./dom.js";
-import { area, bounds, clamped, corners, isDrawn, moved, polygon, rectangle, stretched, withCorner, zoneAt } from "./shapes.js";
+import { h, render } from "../shared/dom.js";
+import { area, bounds, clamped, corners, isDrawn, moved, polygon, rectangle, stretched, withCorner, zoneAt } from "../stage/shapes.js";
 
 const SMALLEST = 0.015;
 const BACKDROP = 0.8; // a drag on a zone that is larger than this draws inside it

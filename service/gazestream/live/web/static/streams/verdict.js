@@ -1,9 +1,9 @@
 // What a card and a stream's view both say: the label or why there is none, attention and signal.
 
-import { classColour } from "./colours.js";
-import { h, setText, show } from "./dom.js";
-import { isStale, lessonOf, ranked } from "./store.js";
-import { REASONS, alertNames, clock, isSimulated, percent } from "./words.js";
+import { classColour } from "../shared/colours.js";
+import { h, setText, show } from "../shared/dom.js";
+import { isStale, lessonOf, ranked } from "../shared/store.js";
+import { REASONS, alertNames, clock, isSimulated, percent } from "../shared/words.js";
 
 function wordsFor(stream, now) {
   if (stream.left) return ["Ended", "This stream has left"];

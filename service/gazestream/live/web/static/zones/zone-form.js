@@ -1,7 +1,7 @@
 // The selected zone's name, meaning and edges.
 
-import { field, h, show } from "./dom.js";
-import { bounds, corners, isDrawn, stretched } from "./shapes.js";
+import { field, h, show } from "../shared/dom.js";
+import { bounds, corners, isDrawn, stretched } from "../stage/shapes.js";
 
 const ROLES = {
   "": "None",

@@ -1,15 +1,15 @@
 // The viewer's field of view, in layers: picture, heat map and zones; the scanpath; live gaze.
 
-import { Canvas } from "./canvas.js";
-import { paint, theme } from "./colours.js";
+import { Canvas } from "../shared/canvas.js";
+import { paint, theme } from "../shared/colours.js";
+import { h, setText, show } from "../shared/dom.js";
+import { isStale, state } from "../shared/store.js";
 import { gazeCursor } from "./cursor.js";
-import { h, setText, show } from "./dom.js";
 import { heatMap } from "./heat.js";
 import { currentPicture } from "./picture.js";
 import { drawScanpath } from "./scanpath.js";
 import { isDrawn } from "./shapes.js";
 import { drawZones, fillZone } from "./stage-zones.js";
-import { isStale, state } from "./store.js";
 
 const FIXATIONS = 24;
 

@@ -1,7 +1,7 @@
 // Fixations as circles whose area is their duration, joined by saccades. Older ones fade.
 
-import { circle } from "./canvas.js";
-import { classPaint, paint } from "./colours.js";
+import { circle } from "../shared/canvas.js";
+import { classPaint, paint } from "../shared/colours.js";
 
 /** `place` turns a position into pixels. A fixation of one second has the radius `unit`. */
 export function drawScanpath(context, fixations, place, unit) {

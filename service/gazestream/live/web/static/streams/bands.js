@@ -1,7 +1,7 @@
 // Messages along a time axis. Each holds until the next, or until its stream falls silent.
 
-import { classPaint } from "./colours.js";
-import { STALE_MS } from "./store.js";
+import { classPaint } from "../shared/colours.js";
+import { STALE_MS } from "../shared/store.js";
 
 export const SPAN_MS = 120_000;
 

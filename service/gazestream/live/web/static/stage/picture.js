@@ -1,8 +1,8 @@
 // The picture of the stimulus. The service holds it in memory, for every open page.
 
-import { h, setText, toast } from "./dom.js";
-import { request } from "./link.js";
-import { state } from "./store.js";
+import { h, setText, toast } from "../shared/dom.js";
+import { request } from "../shared/link.js";
+import { state } from "../shared/store.js";
 
 const MAX_BYTES = 10 << 20;
 let [version, image] = [null, null];

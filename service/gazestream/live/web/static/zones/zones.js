@@ -1,11 +1,11 @@
 // The zones, over live gaze.
 
-import { field, h, panel, render, setText, show } from "./dom.js";
-import { streamPicker } from "./picker.js";
-import { pictureButton } from "./picture.js";
-import { isDrawn, rectangle } from "./shapes.js";
-import { Stage } from "./stage.js";
-import { state } from "./store.js";
+import { field, h, panel, render, setText, show } from "../shared/dom.js";
+import { streamPicker } from "../shared/picker.js";
+import { state } from "../shared/store.js";
+import { pictureButton } from "../stage/picture.js";
+import { isDrawn, rectangle } from "../stage/shapes.js";
+import { Stage } from "../stage/stage.js";
 import { Draft } from "./zone-draft.js";
 import { ZoneEditor } from "./zone-editor.js";
 import { zoneForm } from "./zone-form.js";

@@ -1,12 +1,12 @@
 // A card for each stream. With none, how to connect one.
 
+import { classColour } from "../shared/colours.js";
+import { h, render, setText, show } from "../shared/dom.js";
+import { notices } from "../shared/notices.js";
+import { isStale, state } from "../shared/store.js";
+import { byName, count } from "../shared/words.js";
 import { card } from "./card.js";
-import { classColour } from "./colours.js";
 import { howToConnect } from "./connect.js";
-import { h, render, setText, show } from "./dom.js";
-import { notices } from "./notices.js";
-import { isStale, state } from "./store.js";
-import { byName, count } from "./words.js";
 import { workers } from "./workers.js";
 
 const DENSE = 24; // with more streams than this, cards are small

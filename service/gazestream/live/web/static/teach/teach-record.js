@@ -1,12 +1,12 @@
 // Teach, step 1: name a task, and record it from a live stream.
 
-import { classColour } from "./colours.js";
-import { field, h, meter, render, show, toast } from "./dom.js";
-import { act } from "./link.js";
-import { streamPicker } from "./picker.js";
-import { Stage } from "./stage.js";
-import { isStale, lessonOf, state } from "./store.js";
-import { clock, isSimulated } from "./words.js";
+import { classColour } from "../shared/colours.js";
+import { field, h, meter, render, show, toast } from "../shared/dom.js";
+import { act } from "../shared/link.js";
+import { streamPicker } from "../shared/picker.js";
+import { isStale, lessonOf, state } from "../shared/store.js";
+import { clock, isSimulated } from "../shared/words.js";
+import { Stage } from "../stage/stage.js";
 
 const COUNTDOWN = 3;
 const LENGTHS = { 30: "30 seconds", 60: "1 minute", 120: "2 minutes", 300: "5 minutes" };

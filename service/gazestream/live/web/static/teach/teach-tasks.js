@@ -1,9 +1,9 @@
 // Teach's recordings, by task.
 
-import { classColour } from "./colours.js";
-import { h } from "./dom.js";
-import { act } from "./link.js";
-import { clock, isSimulated, percent } from "./words.js";
+import { classColour } from "../shared/colours.js";
+import { h } from "../shared/dom.js";
+import { act } from "../shared/link.js";
+import { clock, isSimulated, percent } from "../shared/words.js";
 
 const LEAST = 15; // seconds: three stretches with gaps between them
 const ENOUGH = 59;
