@@ -19,7 +19,7 @@ import psutil
 from benchmarks.harness import Figure, cpu, cpu_seconds, show
 from gazestream import Engine, Samples, load_model
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.web.board import Board
+from gazestream.live.web.roster import Roster
 from gazestream.settings import load_settings
 from support.gaze import STYLES, simulated
 from support.parts import Mosquitto, Process, binary, until
@@ -80,9 +80,9 @@ async def trackers(broker: Mosquitto):
 
 def idle_cost() -> Figure:
     """All that is added to a message while no client is there."""
-    board = Board()
+    roster = Roster()
     messages = Engine(load_model()).stream().push(simulated(600))
-    seconds = cpu_seconds(lambda: [board.hear(message) for message in messages * 20], 5)
+    seconds = cpu_seconds(lambda: [roster.hear(message) for message in messages * 20], 5)
     return Figure("No client: added to each result", 1e6 * seconds / len(messages) / 20, "µs")
 
 

@@ -10,8 +10,8 @@ from gazestream.core.station import Station
 from gazestream.core.stream import GENERAL, Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.output import Listener
-from gazestream.live.web.board import Board
 from gazestream.live.web.outbox import Clients
+from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Source
 
 
@@ -41,7 +41,7 @@ def asked_station(engine: Engine, request: web.Request) -> Station:
     return engine.tables[asked_table(engine, request)]
 
 
-def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTableDef:
+def api_routes(source: Source, roster: Roster, clients: Clients) -> web.RouteTableDef:
     routes = web.RouteTableDef()
 
     @routes.get("/healthz")
@@ -51,13 +51,13 @@ def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTable
 
     @routes.get("/api/streams")
     async def streams(_: web.Request) -> web.Response:
-        return answer([board.summary(name) for name in sorted(board.latest)])
+        return answer([roster.summary(name) for name in sorted(roster.latest)])
 
     @routes.get("/api/streams/{name:.+}")
     async def stream(request: web.Request) -> web.Response:
-        if (name := request.match_info["name"]) not in board.latest:
+        if (name := request.match_info["name"]) not in roster.latest:
             raise web.HTTPNotFound(text=f"there is no stream {name[:128]!r}")
-        return answer(board.summary(name))
+        return answer(roster.summary(name))
 
     @routes.get("/api/model")
     async def model(request: web.Request) -> web.Response:
@@ -78,10 +78,10 @@ def api_routes(source: Source, board: Board, clients: Clients) -> web.RouteTable
                 if (not names or message.stream in names) and (not kinds or message.type in kinds):
                     outbox.put(to_json(message))
 
-            board.followers.append(follower := Listener(follow))
+            roster.followers.append(follower := Listener(follow))
             try:
                 return await outbox.serve(lambda text: None)
             finally:
-                board.followers.remove(follower)
+                roster.followers.remove(follower)
 
     return routes

@@ -11,8 +11,8 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
-from gazestream.live.web.board import STALE, Board
 from gazestream.live.web.outbox import Clients
+from gazestream.live.web.roster import STALE, Roster
 from gazestream.live.web.source import Load, Source
 
 
@@ -37,8 +37,8 @@ def _cluster(load: Load, unheld: int) -> Iterator[Metric]:
 
 
 class Metrics(Collector):
-    def __init__(self, source: Source, board: Board, clients: Clients) -> None:
-        self._source, self._board, self._clients = source, board, clients
+    def __init__(self, source: Source, roster: Roster, clients: Clients) -> None:
+        self._source, self._roster, self._clients = source, roster, clients
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -48,7 +48,7 @@ class Metrics(Collector):
         return web.Response(body=generate_latest(self._registry), headers=kind)
 
     def collect(self) -> Iterator[Metric]:
-        load, clients, published = self._source.load(), self._clients, self._board.published
+        load, clients, published = self._source.load(), self._clients, self._roster.published
         lost = {cause: load.lost.get(cause, 0) for cause in ("dropped", "refused", "stale")}
         yield Gauge("gazestream_ready", "1 while connected and ready to score", load.ready)
         yield Gauge("gazestream_lag_seconds", "How long messages wait", load.lag)
@@ -63,9 +63,9 @@ class Metrics(Collector):
             yield from _cluster(load, load.unheld)
 
     def _streams(self) -> Iterator[Metric]:
-        board = self._board
-        live = {name: m for name, m in board.latest.items() if board.silent_for(name) <= STALE}
-        states = {"live": len(live), "stale": len(board.latest) - len(live)}
+        roster = self._roster
+        live = {name: m for name, m in roster.latest.items() if roster.silent_for(name) <= STALE}
+        states = {"live": len(live), "stale": len(roster.latest) - len(live)}
         predictions, attention, health = (
             [messages[kind] for messages in live.values() if kind in messages]
             for kind in ("prediction", "attention", "health")

@@ -17,8 +17,8 @@ from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Samples
 from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
-from gazestream.live.web.board import Board
 from gazestream.live.web.outbox import Clients, Outbox
+from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Source
 from gazestream.live.web.thinning import Thinner
 
@@ -40,10 +40,10 @@ class Page:
 
 
 class Pages(Output):
-    def __init__(self, source: Source, board: Board, clients: Clients) -> None:
+    def __init__(self, source: Source, roster: Roster, clients: Clients) -> None:
         self.panels: dict[str, Callable[[], dict[str, Any]]] = {}
         """State that is no stream's, by the `type` that it is sent under."""
-        self._source, self._board, self._clients = source, board, clients
+        self._source, self._roster, self._clients = source, roster, clients
         self._pages: list[Page] = []
         self._sent: dict[str, bytes] = {}
         self._thinners: dict[str, Thinner] = {}
@@ -55,7 +55,7 @@ class Pages(Output):
             page = Page(outbox)
             self._greet(page)
             if not self._pages:
-                self._board.followers.append(self)
+                self._roster.followers.append(self)
                 self._any.set()
             self._pages.append(page)
             try:
@@ -64,7 +64,7 @@ class Pages(Output):
                 self._pages.remove(page)
                 self._rewatch()
                 if not self._pages:
-                    self._board.followers.remove(self)
+                    self._roster.followers.remove(self)
                     self._held.clear()
                     self._any.clear()
 
@@ -87,9 +87,9 @@ class Pages(Output):
 
     def _greet(self, page: Page) -> None:
         self.refresh()
-        board, since = self._board, monotonic() - RECENT
-        streams = [board.summary(name) for name in board.latest]
-        errors = [error for when, error in board.errors if when > since]
+        roster, since = self._roster, monotonic() - RECENT
+        streams = [roster.summary(name) for name in roster.latest]
+        errors = [error for when, error in roster.errors if when > since]
         hello = {"type": "hello", "ready": self._source.load().ready, "errors": errors}
         for text in [*self._sent.values(), dumps(hello | {"streams": streams})]:
             page.outbox.put(text)
@@ -118,7 +118,11 @@ class Pages(Output):
 
     def say(self, message: Message) -> None:
         kind, name = message.type, message.stream
-        if len(self._board.latest) <= CROWD or name in self._thinners or kind in ("event", "error"):
+        if (
+            len(self._roster.latest) <= CROWD
+            or name in self._thinners
+            or kind in ("event", "error")
+        ):
             self._held.pop((name, kind), None)
             self._send(to_json(message), name)
         elif kind != "fixation":
@@ -132,14 +136,14 @@ class Pages(Output):
             self._send_watchers(name, gaze)
 
     def _detail(self, name: str) -> None:
-        if latest := self._board.latest.get(name, {}).get("prediction"):
+        if latest := self._roster.latest.get(name, {}).get("prediction"):
             head = {"type": "detail", "stream": name}
             self._send_watchers(name, head | self._source.inspect(latest))
 
     def _tick(self) -> None:
         held, self._held = self._held, {}
         for message in held.values():
-            if message.stream in self._board.latest:
+            if message.stream in self._roster.latest:
                 self._send(to_json(message), message.stream)
         for name in self._thinners:
             self._detail(name)

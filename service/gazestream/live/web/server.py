@@ -18,12 +18,12 @@ from gazestream.live.hub import Hub
 from gazestream.live.teach.models import Models
 from gazestream.live.web import files
 from gazestream.live.web.api import api_routes, asked_station, asked_table, model_of, zones_of
-from gazestream.live.web.board import Board
 from gazestream.live.web.controls import Controls
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
 from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.pages import Pages
+from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import HubSource, Source
 from gazestream.live.web.zones import zones_toml
 from gazestream.settings import Address, Settings, secret
@@ -42,8 +42,8 @@ class Dashboard:
 
     def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
         self._source, self._settings, self._controls = source, settings, controls
-        self._board, self._clients, self._picture = Board(), Clients(), files.Picture()
-        self._pages = Pages(source, self._board, self._clients)
+        self._roster, self._clients, self._picture = Roster(), Clients(), files.Picture()
+        self._pages = Pages(source, self._roster, self._clients)
         self._pages.panels["setup"] = self._setup
         if controls:
             self._pages.panels["teach"] = controls.panel
@@ -57,7 +57,7 @@ class Dashboard:
                 f"to serve the dashboard on {address}, beyond this machine, set GAZESTREAM_TOKEN "
                 "or token_file to a long secret"
             )
-        self._source.attach(self._board)
+        self._source.attach(self._roster)
         runner = web.AppRunner(self._application(token), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         try:
@@ -79,8 +79,8 @@ class Dashboard:
         checks = [errors_as_json, guard(token, self._settings.web_origins)]
         app = web.Application(middlewares=checks, client_max_size=MAX_REQUEST)
         app.on_response_prepare.append(add_headers)
-        app.add_routes(api_routes(self._source, self._board, self._clients))
-        app.router.add_get("/metrics", Metrics(self._source, self._board, self._clients).answer)
+        app.add_routes(api_routes(self._source, self._roster, self._clients))
+        app.router.add_get("/metrics", Metrics(self._source, self._roster, self._clients).answer)
         app.router.add_get("/api/zones.toml", self._toml)
         app.router.add_get("/", files.index)
         app.router.add_get("/static/{name:.+}", files.static)
@@ -120,7 +120,7 @@ class Dashboard:
         before, after = engine.tables[table], self._source.engine.tables[table]
         for kind, part in ("prediction", "model"), ("dwell", "rules"):
             if getattr(before, part) is not getattr(after, part):
-                self._board.forget(kind, lambda name: engine.table_of(name) == table)
+                self._roster.forget(kind, lambda name: engine.table_of(name) == table)
         self._pages.refresh()
         return web.Response(status=204)
 

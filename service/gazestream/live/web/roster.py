@@ -12,7 +12,7 @@ STALE = 3.0
 """Seconds without a prediction. A stream that sends gaze gets one each second."""
 
 
-class Board(Output):
+class Roster(Output):
     def __init__(self) -> None:
         self.latest: dict[str, dict[str, Any]] = {}
         """By stream, the last message of each type."""
