@@ -19,8 +19,8 @@ from gazestream.core.messages import (
     Prediction,
     Reason,
 )
-from gazestream.core.rules.attention import STATES
-from gazestream.core.rules.attention_settings import ALERTS, UNRESPONSIVE
+from gazestream.core.rules.attention.settings import ALERTS, UNRESPONSIVE
+from gazestream.core.rules.attention.watch import STATES
 from gazestream.core.rules.gestures import Gesture
 from gazestream.core.samples import Array
 from gazestream.core.signal.health import FAULTS

@@ -7,7 +7,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Array, Record, record, step
-from gazestream.core.rules.attention import (
+from gazestream.core.rules.attention.settings import LIMITS, AttentionSettings
+from gazestream.core.rules.attention.watch import (
     FAR,
     LOOKS,
     OTHER,
@@ -17,7 +18,6 @@ from gazestream.core.rules.attention import (
     set_speed,
     start_watch,
 )
-from gazestream.core.rules.attention_settings import LIMITS, AttentionSettings
 from gazestream.core.rules.dwell import DWELL, dwell, end_look, fire, start_dwell
 from gazestream.core.rules.gestures import (
     COMMANDS,

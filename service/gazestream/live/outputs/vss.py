@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
 from gazestream.core.messages import Message, Prediction
-from gazestream.core.rules.attention_settings import AttentionSettings
+from gazestream.core.rules.attention.settings import AttentionSettings
 from gazestream.core.samples import Samples
 from gazestream.live.hub import Hub
 from gazestream.live.limits import Allowance

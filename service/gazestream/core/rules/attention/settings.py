@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from gazestream.core.jit import Record, record
 from gazestream.core.messages import Alert
-from gazestream.core.rules.road_centre import SLOTS
+from gazestream.core.rules.attention.road_centre import SLOTS
 from gazestream.core.signal.glances import ticks
 from gazestream.core.signal.zones import Duration, Seconds, Table
 

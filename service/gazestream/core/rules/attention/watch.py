@@ -7,15 +7,24 @@ sampling rate, and nearly free for most samples.
 
 from gazestream.core.events import ATTENTION, SECOND, emit
 from gazestream.core.jit import Record, record, step
-from gazestream.core.rules.attention_settings import (
+from gazestream.core.rules.attention.road_centre import (
+    ROAD_CENTRE,
+    note_direction,
+    percent_road_centre,
+)
+from gazestream.core.rules.attention.settings import (
     ADDW,
     ATTEND,
     LONG_GLANCE,
     TIME_SHARING,
     UNRESPONSIVE,
 )
-from gazestream.core.rules.road_centre import ROAD_CENTRE, note_direction, percent_road_centre
-from gazestream.core.rules.time_away import TIME_AWAY, add_away, forget_before, time_to_cross
+from gazestream.core.rules.attention.time_away import (
+    TIME_AWAY,
+    add_away,
+    forget_before,
+    time_to_cross,
+)
 from gazestream.core.signal.glances import GLANCE, begin, leaves
 from gazestream.core.signal.zones import LOST
 

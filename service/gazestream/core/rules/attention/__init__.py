@@ -1,0 +1,1 @@
+"""Whether a driver is attentive: glances, head pose and eyelids in, alerts out."""
