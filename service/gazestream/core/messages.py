@@ -9,7 +9,10 @@ from pydantic import TypeAdapter
 
 Reason = Literal["warming_up", "tracking_lost", "unsure", "unfamiliar"]
 AttentionState = Literal["attentive", "distracted", "unknown"]
-Alert = Literal["long_glance", "time_sharing", "attend", "addw"]
+Alert = Literal[
+    "long_glance", "time_sharing", "attend", "addw", "microsleep", "sleep", "drowsy", "not_seen"
+]
+Signal = Literal["eyes", "head"]
 
 
 @dataclass(slots=True)
@@ -82,6 +85,10 @@ class Attention:
     """Seconds left in the AttenD buffer."""
     time_away: float
     """Seconds off the road that count towards time sharing."""
+    perclos: float | None = None
+    """The share of the last minute with the eyes shut, without blinks. Null without eyelids."""
+    signal: Signal | None = None
+    """What `state` rests on. Null while it is unknown."""
     type: Literal["attention"] = "attention"
 
 

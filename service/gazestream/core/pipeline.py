@@ -9,7 +9,7 @@ from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR,
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
 from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
-from gazestream.core.rules.plan import RULES, apply_rules, restart_rules
+from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone

@@ -118,11 +118,13 @@ def _attention(
         t,
         cast(AttentionState, STATES[state]),
         eyes_on_road,
-        [alert for bit, alert in enumerate(ALERTS) if alerts >> bit & 1],
+        [alert for alert, bit in ALERTS.items() if alerts & bit],
         bool(alerts & UNRESPONSIVE),
         None if road_centre < 0 else round(road_centre, 1),
         attend_buffer,
         time_away,
+        None,
+        "eyes" if state else None,
     )
 
 

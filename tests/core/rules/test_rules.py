@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from gazestream.core.rules.plan import RULES, Rules
+from gazestream.core.rules.apply import RULES
+from gazestream.core.rules.plan import Rules
 from gazestream.core.signal.zones import ELSEWHERE, LOST
 from support.scripted import config, positions, run
 

@@ -1,6 +1,6 @@
 """The thresholds of the attention rules, as configured and as packed for the kernel."""
 
-from typing import Annotated, Self, get_args
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -10,9 +10,19 @@ from gazestream.core.rules.attention.road_centre import SLOTS
 from gazestream.core.signal.glances import ticks
 from gazestream.core.signal.zones import Duration, Seconds, Table
 
-ALERTS: tuple[Alert, ...] = get_args(Alert)
 LONG_GLANCE, TIME_SHARING, ATTEND, ADDW, UNRESPONSIVE = 1, 2, 4, 8, 16
-"""Bits, in the order of ALERTS."""
+MICROSLEEP, SLEEP, DROWSY, NOT_SEEN = 32, 64, 128, 256
+ALERTS: dict[Alert, int] = {
+    "long_glance": LONG_GLANCE,
+    "time_sharing": TIME_SHARING,
+    "attend": ATTEND,
+    "addw": ADDW,
+    "microsleep": MICROSLEEP,
+    "sleep": SLEEP,
+    "drowsy": DROWSY,
+    "not_seen": NOT_SEEN,
+}
+"""Each alert's bit. Checkpoints hold these, so they never change."""
 
 Speed = Annotated[float, Field(ge=0)]
 
@@ -20,7 +30,7 @@ Speed = Annotated[float, Field(ge=0)]
 class AttentionSettings(Table):
     """The `[attention]` table. Times are seconds; docs/car.md explains each key."""
 
-    alerts: tuple[Alert, ...] = ALERTS
+    alerts: tuple[Alert, ...] = ("long_glance", "time_sharing", "attend", "addw")
     min_speed_kmh: Speed = 20
     long_glance: Duration = 3
     unresponsive: Duration = 3
@@ -57,7 +67,7 @@ class AttentionSettings(Table):
             limits[key] = ticks(getattr(self, key))
         for key in _NUMBERS:
             limits[key] = getattr(self, key)
-        limits["alerts"] = sum(1 << ALERTS.index(alert) for alert in set(self.alerts))
+        limits["alerts"] = sum(ALERTS[alert] for alert in set(self.alerts))
         limits["road_centre_slot"] = ticks(self.road_centre_window / SLOTS)
         limits["loss_weight"] = round(1 / self.max_loss - 1)
         limits["max_doubt"] = limits["loss_weight"] * (limits["blink"] + 1)
