@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from gazestream.core.events import COMMAND, SECOND, emit
 from gazestream.core.jit import Record, record, step
 from gazestream.core.signal.glances import SHORTEST_HOLE, ticks
-from gazestream.core.signal.zones import MAX_ZONES, Command, Duration, Name, Table
+from gazestream.core.signal.zones import MAX_ZONES, Command, Duration, Name, Seconds, Table
 
 MAX_GESTURES = 32
 MAX_STEPS = 8
@@ -23,10 +23,15 @@ LEFT, RIGHT, UP, DOWN = range(MAX_ZONES, MAX_ZONES + 4)
 
 Hold = Annotated[float, Field(ge=0.1, le=60)]
 
+PRESETS = {"quick": 0.75, "usual": 1.0, "slow": 2.0}
+"""What each preset multiplies the times of commands by."""
+
 
 class ControlSettings(Table):
     """The `[controls]` table. Times are seconds; docs/home.md explains each key."""
 
+    preset: Literal["quick", "usual", "slow"] = "usual"
+    quiet: Seconds = 0.7
     exit: Duration = 0.25
     blink: Duration = 0.4
     rearm: Duration = 0.5
@@ -62,6 +67,11 @@ class Gesture(Command):
 
     def codes(self, zones: list[int]) -> list[int]:
         return zones or [LEFT + get_args(Stroke).index(stroke) for stroke in self.strokes]
+
+
+def confirmed(control: str, by: str = "confirm") -> Gesture:
+    """The command of a control that a look at the zone `by` must confirm, timed as in `home`."""
+    return Gesture(name=control, zones=(control, by), hold=0.4, gap=0.8, within=2)
 
 
 COMMANDS = record(

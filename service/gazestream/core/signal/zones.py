@@ -17,6 +17,12 @@ MAX_CORNERS = 32
 Role = Literal["road", "task", "mirror", "instruments", "cabin"]
 """`task` is the road of a viewer who is not driving: what they ought to be watching."""
 
+Icon = Literal[
+    "lamp", "fan", "tv", "blinds", "door", "bell", "music", "heat", "bed", "phone", "power",
+    "up", "down", "confirm", "rest",
+]  # fmt: skip
+"""The pictures that the board has for controls."""
+
 
 def _name(name: str) -> str:
     if not name.strip() or not name.isprintable():
@@ -57,6 +63,12 @@ class Command(Table):
     name: Name
     topic: Topic | None = None
     payload: str | None = Field(default=None, max_length=4096)
+    state_topic: Topic | None = None
+    """Where its device says whether it is on."""
+    state_key: Name | None = None
+    """The key that holds the state, if the device sends JSON and the key is not `state`."""
+    action: Literal["pause", "resume"] | None = None
+    """After `pause`, only a command with `resume` can fire."""
 
     @model_validator(mode="after")
     def _payload_has_a_topic(self) -> Self:
@@ -74,6 +86,7 @@ class Zone(Command):
     )
     role: Role | None = None
     dwell: Duration | None = None
+    icon: Icon | None = None
 
     @property
     def drawn(self) -> bool:
@@ -112,6 +125,9 @@ class Zone(Command):
             raise ValueError(f"{self.name!r} has both rect and polygon; give one")
         if self.topic and not self.dwell:
             raise ValueError(f"{self.name!r} has a topic but no dwell, so it would never be sent")
+        if (self.state_topic or self.action) and not self.dwell:
+            key = "state_topic" if self.state_topic else "action"
+            raise ValueError(f"{self.name!r} has no dwell, so put {key} on its gesture")
         return self
 
 
