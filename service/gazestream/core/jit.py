@@ -8,6 +8,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.cpython import hashing  # noqa: F401 (it defines symbols that a cached kernel may need)
 from numba.extending import intrinsic
 
 from gazestream.core.samples import Array as Array
@@ -18,6 +21,18 @@ Record: TypeAlias = Any
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+
+
+class _LightCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without the rest of the compiler, which takes 35 MB with SciPy's BLAS.
+
+    This uses private parts of Numba; tests/test_footprint.py fails if they change.
+    """
+
+    def load_overload(self, types: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(types, context)
 
 
 def step(function: F) -> F:
@@ -32,9 +47,11 @@ def kernel(function: F) -> F:
     function.__qualname__ += f"_{_SOURCES:08x}_{numba.config.BOUNDSCHECK or 0}"
     options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         return cast(F, numba.njit(**options)(function))
+    compiled._cache = _LightCache(function)
+    return cast(F, compiled)
 
 
 def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
