@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -14,10 +14,15 @@ from pathlib import Path
 import aiomqtt
 import numpy as np
 
+from gazestream.live.broker.mosquitto import find_mosquitto
+
 DATA = Path(os.environ.get("GAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 """The public recordings, which the repository does not hold."""
 COMMAND = [sys.executable, "-m", "gazestream"]
-MOSQUITTO = shutil.which("mosquitto", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+MOSQUITTO = find_mosquitto()
+# On Windows, terminate() kills. Ctrl-Break is the clean stop, and needs a group of its own.
+STOP = getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM)
+OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 def gazestream(*arguments, check=True, **options):
@@ -81,7 +86,9 @@ class Process:
         self._log = folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
         with self._log.open("w") as log:
             command, env = [*COMMAND, *map(str, arguments)], os.environ | (env or {})
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=env, creationflags=OWN_GROUP
+            )
 
     def log(self):
         return self._log.read_text(encoding="utf-8")
@@ -90,7 +97,7 @@ class Process:
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
+        self.process.send_signal(STOP)
         try:
             self.process.wait(15)
         finally:

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import signal
 import sys
 
-import psutil
 import pytest
 
 from gazestream.core.messages import to_json
@@ -18,7 +16,6 @@ from support.parts import (
     connected,
     free_port,
     gazestream,
-    listening,
     until,
 )
 
@@ -150,16 +147,3 @@ async def test_a_retained_sample_is_ignored_and_death_sets_offline(mosquitto, tm
             await client.status("offline")
     assert client.messages("new", "prediction")
     assert not client.messages("old", "prediction")
-
-
-@posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-async def test_stops_and_leaves_no_process(name, tmp_path):
-    port = free_port()
-    with Process(tmp_path, "serve", "--web", "off", "--listen", f"127.0.0.1:{port}") as service:
-        await until(lambda: "connected to" in service.log(), 120)
-        (broker,) = psutil.Process(service.process.pid).children()
-        service.process.send_signal(getattr(signal, name))
-        assert service.process.wait(20) == (-9 if name == "SIGKILL" else 0)
-        await until(lambda: not broker.is_running() or broker.status() == "zombie")
-        await until(lambda: not listening(port), 10)

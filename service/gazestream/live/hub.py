@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections.abc import Callable
 from time import perf_counter
 
 from gazestream.core.messages import Error, Fixation, Health, Message
@@ -35,6 +36,7 @@ class Hub(Dispatcher):
         self.received = 0
         self.waited = 0.0
         """The most seconds that any stream's gaze now spends in the backlog."""
+        self.broker_overloaded: Callable[[], bool] = lambda: False
         self._ticked, self._most_viewers = perf_counter(), 0
 
     def arrival(self) -> float:

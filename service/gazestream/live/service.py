@@ -11,6 +11,7 @@ from typing import Any
 from gazestream.core.stream import Engine
 from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.hub import Hub
+from gazestream.live.limits import give_back_memory
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.presence import Ousted, Presence, stand_by
 from gazestream.live.mqtt.topics import Topics, receive_gaze
@@ -55,11 +56,13 @@ def integrations(hub: Hub, connection: Connection) -> list[Coroutine[Any, Any, N
 async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
     """All parts run inside this block. One that fails ends it. The engine should be warm."""
     async with AsyncExitStack() as stack:
+        overloaded = asyncio.Event()
         if settings.broker is None:
-            broker = await stack.enter_async_context(embedded_broker(settings))
+            broker = await stack.enter_async_context(embedded_broker(settings, overloaded))
             settings = settings.model_copy(update={"broker": broker})
         status = f"{settings.prefix}/status"
         hub, connection = Hub(engine, settings), Connection(settings, status)
+        hub.broker_overloaded = overloaded.is_set
         presence = Presence(connection, settings.prefix)
         models = Models(hub)
         receive_gaze(hub, connection)
@@ -86,6 +89,7 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         for part in parts:
             stack.callback(group.create_task(part).cancel)
         log.info("send gaze to %s/<stream>/gaze at %s", settings.prefix, settings.broker)
+        give_back_memory()
         gc.freeze()  # a full collection over the libraries' objects would stall every stream
         yield Service(hub, connection, url)
 

@@ -1,6 +1,7 @@
 """Settings from a config file, the environment and options, with errors that name which."""
 
 import os
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -78,7 +79,8 @@ def _table(path: Path) -> dict[str, Any]:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = "is nested too deeply" if isinstance(error, RecursionError) else error
-        raise GazestreamError(f"{path}: {cause}") from None
+        hint = "; write a Windows path in single quotes" * bool(re.search(r'"\w:\\[^\\]', text))
+        raise GazestreamError(f"{path}: {cause}{hint}") from None
     return _anchored(table, path.parent.absolute())
 
 

@@ -47,6 +47,7 @@ class Settings(StreamSettings):
 
     broker: Annotated[BrokerUrl | None, NoDecode] = None
     listen: HostPort = Address("127.0.0.1", PORTS["mqtt"])
+    embedded: Literal["mosquitto", "python"] | None = None
     prefix: Topic = "gazestream"
     username: str | None = None
     password: SecretStr | None = None

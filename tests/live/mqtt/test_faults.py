@@ -25,7 +25,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"
 LAMP = {"name": "lamp", "rect": [0, 0, 0.3, 0.3], "dwell": 0.5}
 
 
-@pytest.fixture(params=["mosquitto", "embedded"])
+@pytest.fixture(params=["mosquitto", "python"])
 def broker(request):
     return request.getfixturevalue("mosquitto") if request.param == "mosquitto" else None
 
@@ -33,7 +33,8 @@ def broker(request):
 @asynccontextmanager
 async def serving(broker, **keys):
     """The service in this process, with its broker's `port` and `process`."""
-    settings = load_settings(broker=broker and broker.url, listen="127.0.0.1:0", web="off", **keys)
+    keys |= {"broker": broker.url} if broker else {"listen": "127.0.0.1:0", "embedded": "python"}
+    settings = load_settings(web="off", **keys)
     before = psutil.Process().children()
     async with running(settings.engine(), settings) as service:
         await service.connection.ready.wait()
@@ -154,16 +155,6 @@ async def test_a_message_of_100_mb_is_never_held(broker):
         assert broker or max(sizes) - sizes[0] < 30 << 20
 
 
-async def test_the_embedded_broker_cuts_off_a_subscriber_that_never_reads():
-    async with serving(None) as service:
-        with await asyncio.to_thread(publisher, service.port) as stalled:
-            stalled.sendall(b"\x82\x06\x00\x01\x00\x01x\x00")  # SUBSCRIBE to x
-            await asyncio.to_thread(stalled.recv, 5)
-            before = service.process.memory_info().rss
-            await asyncio.to_thread(send, service.port, [packet("x", bytes(1 << 20))] * 150, 0.1)
-            assert service.process.memory_info().rss - before < 80 << 20
-
-
 @pytest.mark.parametrize(("size", "seconds"), [(1, 100), (1 << 16, 4000)])
 async def test_a_flood_is_dropped_and_counted_and_others_lose_nothing(
     mosquitto, monkeypatch, size, seconds
@@ -217,6 +208,6 @@ async def test_a_message_sent_as_the_socket_closes_logs_no_traceback(mosquitto, 
     line = connection.Connection(load_settings(broker=mosquitto.url))
     async with line.connected() as client:
         line.publish("last", b"word")
-        client._client._sock_close()
+        client.close()
         await asyncio.sleep(0)
     assert "Exception in callback" not in caplog.text

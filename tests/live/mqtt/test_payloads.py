@@ -12,6 +12,7 @@ from gazestream import GazestreamError
 from gazestream.core.messages import to_json
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt import packets
+from gazestream.live.mqtt.client import KEPT
 from gazestream.live.mqtt.payloads import (
     MAX_BYTES,
     MAX_SAMPLES,
@@ -142,18 +143,22 @@ def test_at_the_limits_it_is_read():
     assert len(read_json(b'{"t": 0, "zone": "a", "more": %b}' % (b"[" * 199 + b"]" * 199))) == 1
 
 
-SIZES = [0, 1, 124, 125, 16380, 16381, packets.KEPT - 3, packets.KEPT - 2, 2_100_000]
+SIZES = [0, 1, 124, 125, 16380, 16381, KEPT - 3, KEPT - 2, 2_100_000]
 
 
 @given(st.lists(st.sampled_from([*SIZES, None]), max_size=5), st.randoms(use_true_random=True))
 def test_packets_are_the_same_however_they_are_cut(sizes, random):
-    ping, found, others, at = b"\xd0\x00", [], b"", 0
+    ping, found, others, at = b"\xd0\x00", [], [], 0
     data = b"".join(ping if size is None else packet("t", b"\xb0" * size) for size in sizes)
-    reader = packets.Packets(lambda topic, payload, retained: found.append((topic, len(payload))))
+    reader = packets.Packets(
+        lambda topic, payload, retained: found.append((topic, len(payload))),
+        lambda kind, body: others.append(bytes([kind, len(body)])),
+        KEPT,
+    )
     while at < len(data):
         count = random.choice([1, 1, 2, 3, 130, 400_000])
-        others += reader.feed(data[at : (at := at + count)])
-        assert len(reader._rest) < packets.KEPT + 5
-    assert found == [(b"t", min(size, packets.KEPT - 3)) for size in sizes if size is not None]
-    assert others == ping * sizes.count(None)
-    assert packets.KEPT - 65_537 > MAX_BYTES, "under any topic, a payload that is cut is too large"
+        reader.feed(data[at : (at := at + count)])
+        assert len(reader._begun) < KEPT + 5
+    assert found == [(b"t", min(size, KEPT - 3)) for size in sizes if size is not None]
+    assert others == [ping] * sizes.count(None)
+    assert KEPT - 65_537 > MAX_BYTES, "under any topic, a payload that is cut is too large"

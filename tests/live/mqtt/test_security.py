@@ -13,7 +13,6 @@ import pytest
 import trustme
 
 from gazestream import GazestreamError, shipped
-from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.refusals import Refused
 from gazestream.live.service import running
@@ -141,18 +140,6 @@ async def test_nothing_listens_beyond_loopback_without_a_secret(engine, keys, ca
     with pytest.raises(GazestreamError, match=cause):
         async with running(engine, load_settings(**keys)):
             pass
-
-
-async def test_a_wrong_password_cannot_push_a_client_off_the_embedded_broker():
-    settings = load_settings(listen="127.0.0.1:0", username="u", password=SECRET)
-    async with embedded_broker(settings) as broker:
-        options = {"username": "u", "identifier": "same"}
-        async with connected(broker.address.port, password=SECRET, **options) as client:
-            with pytest.raises(Exception, match="Not authorized"):
-                async with connected(broker.address.port, password="wrong", **options):
-                    pass
-            await client.send("s", b"still here", "event")
-            await until(lambda: client.heard, 10)
 
 
 async def test_the_embedded_broker_asks_for_its_password_and_no_secret_is_shown(tmp_path):

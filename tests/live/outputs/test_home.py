@@ -138,3 +138,26 @@ async def test_gaze_that_queued_for_a_stalled_service_fires_nothing(mosquitto, s
             await client.end("sofa")
     assert client.messages("sofa", "fixation")
     assert fired(client) == [0, 0, 0]
+
+
+async def test_a_removed_command_is_sent_empty_and_then_left_out(mosquitto, switching):
+    def commands(payload):
+        parts = json.loads(payload)["components"]
+        return {key[8:]: len(part) > 1 for key, part in parts.items() if key.startswith("command_")}
+
+    async with connected(mosquitto.port) as client:
+        for other in (b"[]", b"{", b'{"device": {"name": "sofa"}, "components": {"a": {}}}'):
+            await client.mqtt.publish(
+                f"homeassistant/device/{len(other)}/config", other, retain=True
+            )
+        async with home(mosquitto):
+            await client.status()
+            await send(client, LAMP)
+            await until(lambda: client.payloads(f"{DEVICE}/config"))
+        switching.write_text(switching.read_text().replace('"fan"', '"heater"'))
+        async with home(mosquitto, switching):
+            await until(lambda: len(client.payloads(f"{DEVICE}/config")) == 3)
+    _, stubbed, last = map(commands, client.payloads(f"{DEVICE}/config"))
+    assert last == dict.fromkeys(["lamp", "heater", "tv", "blinds"], True)
+    assert stubbed == last | {"fan": False}
+    assert sum(topic.endswith("/config") for topic, _ in client.heard) == 6

@@ -6,10 +6,9 @@ from contextlib import AbstractAsyncContextManager
 from itertools import cycle
 from time import perf_counter
 
-import aiomqtt
-
 from gazestream.live.cluster.bus import Bus
 from gazestream.live.cluster.subjects import subject_of
+from gazestream.live.mqtt.client import Client
 from gazestream.live.mqtt.connection import PROBE_EVERY, Connection
 from gazestream.live.mqtt.presence import Presence
 from gazestream.settings import Settings
@@ -55,6 +54,6 @@ class Link(Connection):
         if not last:
             self.withdraw()
 
-    def connected(self) -> AbstractAsyncContextManager[aiomqtt.Client]:  # type: ignore[override]
+    def connected(self) -> AbstractAsyncContextManager[Client]:  # type: ignore[override]
         self.broker = next(self._brokers)
         return super().connected()

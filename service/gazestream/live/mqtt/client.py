@@ -1,76 +1,137 @@
-"""aiomqtt's client, with cheaper ways in and out. Only this file touches its private parts."""
+"""One MQTT session, at QoS 0, that reads and writes its socket in bulk."""
 
 import asyncio
-from collections.abc import Callable
-from io import BytesIO
+import math
+import re
+import ssl
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
-import aiomqtt
+from gazestream.live.mqtt import packets as p
 
-from gazestream.live.mqtt.packets import Deliver, Packets
-from gazestream.live.mqtt.refusals import HUNG_UP
+KEPT = 5 << 18
+"""The bytes of a packet that are kept: enough to see that a payload exceeds 1 MiB."""
+_ANSWERS = {p.CONNACK: 2, p.SUBACK: 3, p.PINGRESP: 0}
+"""The packets that a broker may answer with, and the size of each one's body."""
 
 
-class Client(aiomqtt.Client):
-    """Messages go to `deliver`, not to a queue, and `send` waits for no receipt.
+@lru_cache(8192)
+def _topic_field(topic: str) -> bytes:
+    if not topic or re.search("[+#\0]", topic):  # the broker would hang up, on every stream
+        raise ValueError(f"{topic!r} is not a topic to publish to")
+    return p.field(topic)
 
-    The queue and the receipts would cost more than the engine does.
-    """
 
-    def __init__(
-        self, deliver: Deliver, on_read: Callable[[], None], *address: Any, **options: Any
-    ) -> None:
-        super().__init__(*address, **options)
-        self.packets, self._on_read = Packets(deliver), on_read
-        self.opened = False
-        paho: Any = self._client
-        self.send, self._read_one = paho.publish, paho.loop_read
-        paho.on_message = lambda _, __, m: deliver(m.topic.encode(), bytes(m.payload), m.retain)
-        paho.loop_read, paho.on_publish = self._read, None
-        paho.disable_logger()
+class ConnectionLost(Exception):
+    """Not an OSError itself, so that a caller's own errors are never blamed on the broker."""
 
-    async def __aenter__(self) -> "Client":
-        await super().__aenter__()
-        self.opened = True
-        return self
+    def __init__(self, cause: OSError) -> None:
+        self.cause = cause
+
+
+class Client(asyncio.Protocol):
+    """Messages go straight to `deliver`. A request that fails raises ConnectionLost."""
+
+    def __init__(self, deliver: p.Deliver, on_read: Callable[[], None], timeout: float) -> None:
+        self._packets = p.Packets(deliver, self._answered, KEPT)
+        self._on_read, self._timeout = on_read, timeout
+        self._asked = {kind: deque[asyncio.Future[bytes]]() for kind in _ANSWERS}
+        self._ended = asyncio.Event()
+        self._cause: OSError = ConnectionResetError()
+        self._transport: asyncio.Transport | None = None
+
+    async def connect(self, host: str, port: int, tls: ssl.SSLContext | None) -> None:
+        """The event loop turns Nagle's algorithm off, which would add 40 ms."""
+        async with self._in_time():
+            await asyncio.get_running_loop().create_connection(lambda: self, host, port, ssl=tls)
+
+    async def log_in(
+        self, name: str, will: p.Will | None, username: str | None, password: str | None
+    ) -> int:
+        """The broker's code: `packets.ACCEPTED`, or why not."""
+        hello = p.connect_packet(name, math.ceil(self._timeout), will, username, password)
+        return (await self._ask(hello, p.CONNACK))[-1]
+
+    async def subscribe(self, topics: str) -> bool:
+        """Whether the broker allows it."""
+        request = p.packet(p.SUBSCRIBE, b"\0\1" + p.field(topics) + b"\0")
+        return (await self._ask(request, p.SUBACK))[-1] != p.SUBSCRIPTION_REFUSED
+
+    def send(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
+        data = payload.encode() if isinstance(payload, str) else payload
+        self._outbox.add(p.packet(p.PUBLISH | retain, _topic_field(topic) + data))
+
+    async def ping(self) -> None:
+        """Unlike a message to ourselves, this needs no permission and is never dropped."""
+        await self._ask(p.packet(p.PINGREQ), p.PINGRESP)
+
+    async def keep_alive(self) -> None:
+        """Show the broker that an idle client is still there."""
+        with suppress(ConnectionLost):
+            while True:
+                await self.wait(self._timeout / 2)
+                await self.ping()
+
+    async def wait(self, seconds: float) -> None:
+        """Sleep, but raise as soon as the connection is lost."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._ended.wait()
+        if self._ended.is_set():
+            raise ConnectionLost(self._cause)
+
+    async def say_goodbye(self) -> None:
+        """The broker hangs up once it has read everything. A frozen one gets a second."""
+        self._outbox.add(p.packet(p.DISCONNECT))
+        with suppress(ConnectionLost):
+            await self.wait(1)
 
     def close(self) -> None:
-        """aiomqtt leaves the socket open after a timeout, or when it is cancelled."""
-        if self.opened:
-            self._client._sock_close()
-        else:  # its thread may be connecting still, and must find the socket as it left it
-            self._client.on_socket_open = self._client.on_socket_register_write = None
-            asyncio.get_running_loop().call_later(0.05, self._client._sock_close)
+        if self._transport and not self._ended.is_set():
+            self._transport.abort()
 
-    def _read(self) -> None:
-        """Take the messages off the socket in bulk, and leave paho the other packets."""
-        paho: Any = self._client
-        if (line := paho.socket()) is None:
-            return
+    def connection_made(self, transport: Any) -> None:
+        self._transport, self._outbox = transport, p.Outbox(transport)
+
+    def data_received(self, data: bytes) -> None:
         self._on_read()
-        others = self.packets.read(line)
-        if others or self.packets.ended:
-            paho._sock_recv = (source := BytesIO(others)).read
-            while source.tell() < len(others) and not self._read_one():
-                pass
-            if self.packets.ended:
-                self._read_one()  # it reads nothing, which is how paho learns of the end
+        try:
+            self._packets.feed(data)
+        except ValueError:
+            self._cause = ConnectionError("its answer is not MQTT")
+            self.close()
 
-    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
-        """A socket is nearly always ready, so write first and watch it only if it is not."""
-        watch = super()._on_socket_register_write
+    def connection_lost(self, error: Exception | None) -> None:
+        self._cause = error if isinstance(error, OSError) else self._cause
+        self._ended.set()
+        for waiting in self._asked.values():
+            for answer in waiting:
+                if not answer.done():
+                    answer.set_exception(self._cause)
 
-        def write() -> None:
-            client.loop_write()
-            if client.want_write() and client.socket():
-                watch(client, userdata, sock)
+    async def _ask(self, request: bytes, kind: int) -> bytes:
+        if self._ended.is_set():
+            raise ConnectionLost(self._cause)
+        answer = asyncio.get_running_loop().create_future()
+        self._asked[kind].append(answer)
+        self._outbox.add(request)
+        async with self._in_time():
+            return await answer
 
-        if self.opened:
-            self._loop.call_soon(write)
-        else:
-            watch(client, userdata, sock)
+    @asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._timeout):
+                yield
+        except OSError as error:  # which a TimeoutError is too
+            raise ConnectionLost(error) from None
 
-    def _on_disconnect(self, *details: Any, **named: Any) -> None:
-        if not self._connected.done():  # aiomqtt would wait for its timeout
-            self._connected.set_exception(aiomqtt.MqttError(HUNG_UP))
-        super()._on_disconnect(*details, **named)
+    def _answered(self, kind: int, body: bytes) -> None:
+        """A broker answers the requests of each kind in order."""
+        if not self._asked.get(kind) or len(body) != _ANSWERS[kind]:
+            raise ValueError("nothing of the kind was asked for")
+        if not (answer := self._asked[kind].popleft()).done():
+            answer.set_result(body)

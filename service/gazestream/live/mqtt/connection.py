@@ -4,19 +4,16 @@ import asyncio
 import logging
 import math
 import secrets
-import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import lru_cache
 from time import perf_counter
 from typing import Any
 
-import aiomqtt
-from paho.mqtt import client as paho
-
 from gazestream.errors import GazestreamError
-from gazestream.live.mqtt.client import Client
-from gazestream.live.mqtt.refusals import Refused, explained
+from gazestream.live.mqtt.client import Client, ConnectionLost
+from gazestream.live.mqtt.packets import Will, matches
+from gazestream.live.mqtt.refusals import Refused, explained, login_refusal
 from gazestream.live.mqtt.tls import tls_context
 from gazestream.settings import Broker, Settings
 
@@ -43,9 +40,9 @@ class Connection:
         """
         if settings.clustered:
             raise GazestreamError(f"{settings.broker} is for workers; give its MQTT listener here")
-        self._will = aiomqtt.Will(status, "offline", 1, True) if status else None
+        self._will = Will(status, b"offline", retain=True) if status else None
         if will:
-            self._will = aiomqtt.Will(*will)
+            self._will = Will(will[0], will[1].encode())
         self.broker = settings.broker or Broker("mqtt", settings.listen)
         self.on_connect: list[Callable[[], None]] = []
         self.ready = asyncio.Event()
@@ -56,6 +53,7 @@ class Connection:
         self.read_at = 0.0
         """When the message that is being handled was read from the socket."""
         self._handlers: list[tuple[str, Handler]] = []
+        self._recalls: dict[str, Handler] = {}
         self._route = lru_cache(8192)(self._find_handlers)
         self._client: Client | None = None
         self._asked, self._round_trip = math.inf, 0.0
@@ -65,10 +63,14 @@ class Connection:
         """Call this before connecting. Retained messages are old, and ignored."""
         self._handlers.append((topics, handler))
 
+    def recall(self, topics: str, handler: Handler) -> None:
+        """As `subscribe`, but only for what the broker has retained, and only if it allows that."""
+        self._recalls[topics] = handler
+
     def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
-        """Send at once, or never if the broker is away."""
+        """Send with the others of this turn of the event loop, or never if the broker is away."""
         if self._client:
-            self._client.send(topic, payload, retain=retain)
+            self._client.send(topic, payload, retain)
 
     def withdraw(self) -> None:
         """Leave without a last word, as another service goes on under the same status."""
@@ -86,8 +88,7 @@ class Connection:
         """Wait until the broker has read all that was sent, and we all that it sent before."""
         if self._client:
             asked = self._asked = perf_counter()
-            # Unlike a message to ourselves, this needs no permission and is never dropped.
-            await self._client.unsubscribe("gazestream-probe")
+            await self._client.ping()
             self._round_trip, self._asked = perf_counter() - self._asked, math.inf
             self._drained = asked
 
@@ -99,7 +100,9 @@ class Connection:
                 async with self.connected() as client:
                     log.info("connected to %s", self.broker)
                     backoff, complaint, worked = 0.0, "", True
-                    await self._watch(client)
+                    while True:
+                        await client.wait(PROBE_EVERY)
+                        await self.flush()
             except GazestreamError as error:
                 if isinstance(error, Refused) and not worked:
                     raise
@@ -110,36 +113,29 @@ class Connection:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[Client]:
         """One connection, with its subscriptions."""
-        client = Client(
-            self._dispatch,
-            self._reading,
-            *self.broker.address,
-            identifier=self._name,
-            username=self._credentials[0],
-            password=self._credentials[1],
-            will=self._will,
-            tls_context=self._tls,
-            timeout=TIMEOUT,
-            keepalive=int(TIMEOUT),
-            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-        )
+        client, accepted = Client(self._dispatch, self._reading, TIMEOUT), False
         try:
-            async with client:
-                try:
-                    await self._open(client)
-                    yield client
-                finally:
-                    if will := self._will:
-                        self.publish(will.topic, str(will.payload), will.retain)
-                    self._client = None
-                    self.ready.clear()
-                    client.timeout = 1  # a frozen broker must not hold up the goodbye
-        except aiomqtt.MqttError as error:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError from None
-            raise explained(self.broker, error, client.packets.ended, client.opened) from None
+            await self._log_in(client)
+            accepted, pinging = True, asyncio.create_task(client.keep_alive())
+            try:
+                await self._open(client)
+                yield client
+            finally:
+                pinging.cancel()
+                if self._will:
+                    client.send(*self._will)
+                self._client = None
+                self.ready.clear()
+                await client.say_goodbye()
+        except ConnectionLost as lost:
+            raise explained(self.broker, lost.cause, accepted) from None
         finally:
             client.close()
+
+    async def _log_in(self, client: Client) -> None:
+        await client.connect(*self.broker.address, self._tls)
+        if code := await client.log_in(self._name, self._will, *self._credentials):
+            raise login_refusal(self.broker, code)
 
     def _reading(self) -> None:
         self.read_at = perf_counter()
@@ -148,41 +144,27 @@ class Connection:
         self._client, self._asked, self._round_trip = client, math.inf, 0.0
         self._drained = perf_counter()
         for topics, _ in self._handlers:
-            if any(getattr(code, "is_failure", False) for code in await client.subscribe(topics)):
+            if not await client.subscribe(topics):
                 raise Refused(f"{self.broker} does not let this user subscribe to {topics}")
+        for topics in self._recalls:
+            await client.subscribe(topics)
         if self._status:
             self.publish(self._status, "online", retain=True)
         self.ready.set()
         for callback in self.on_connect:
             callback()
 
-    async def _watch(self, client: Client) -> None:
-        """Probe the broker until it goes away. No message reaches the iterator, only that news."""
-        gone = asyncio.ensure_future(anext(client.messages))
-        probing = asyncio.ensure_future(self._probe())
-        try:
-            await asyncio.gather(gone, probing)
-        finally:
-            gone.cancel()
-            probing.cancel()
-
-    async def _probe(self) -> None:
-        while True:
-            await asyncio.sleep(PROBE_EVERY)
-            await self.flush()
-
     def _find_handlers(self, raw: bytes) -> tuple[str, list[Handler]]:
         topic = raw.decode(errors="replace")
-        return topic, [
-            handler for topics, handler in self._handlers if paho.topic_matches_sub(topics, topic)
-        ]
+        return topic, [handler for topics, handler in self._handlers if matches(topics, topic)]
 
     def _dispatch(self, raw: bytes, payload: bytes, retained: int) -> None:
-        if retained:
-            return
         try:
-            route = self._route if len(raw) < 1024 else self._find_handlers
-            topic, handlers = route(raw)
+            if retained:
+                topic = raw.decode(errors="replace")
+                handlers = [h for topics, h in self._recalls.items() if matches(topics, topic)]
+            else:
+                topic, handlers = (self._route if len(raw) < 1024 else self._find_handlers)(raw)
             for handler in handlers:
                 handler(topic, payload)
         except Exception:  # it would end the connection, for every stream

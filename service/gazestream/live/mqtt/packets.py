@@ -1,60 +1,121 @@
-"""MQTT packets, cut from the socket many at a time.
+"""MQTT 3.1.1 on the wire, for the client and for the Python broker.
 
-A broker drops without a word for a reader that falls behind. paho makes three system calls for
-each packet, so a flood would outrun it, and every stream would lose gaze that nobody counts.
+Packets are cut from the socket many at a time. A broker drops messages silently for a reader that
+falls behind, and a flood outruns paho, which makes three system calls for each packet.
 """
 
-import socket
-import ssl
+import asyncio
 from collections.abc import Callable
-from time import perf_counter
+from typing import Any, NamedTuple
 
-READ = 1 << 20
-LONGEST = 0.03
-KEPT = 5 << 18
-"""The bytes of a packet that are kept: enough for a payload to be seen to exceed 1 MiB."""
-_PUBLISH = 0x30  # at QoS 0, less the bit for retained
+from paho.mqtt.matcher import MQTTMatcher
+
+# The first byte of each kind of packet. That of PUBLISH also holds the QoS and the retain flag.
+CONNECT, CONNACK, PUBLISH = 0x10, 0x20, 0x30
+PUBACK, PUBREC, PUBREL, PUBCOMP = 0x40, 0x50, 0x62, 0x70
+SUBSCRIBE, SUBACK, UNSUBSCRIBE, UNSUBACK = 0x82, 0x90, 0xA2, 0xB0
+PINGREQ, PINGRESP, DISCONNECT = 0xC0, 0xD0, 0xE0
+
+# The flags of CONNECT, and the codes of CONNACK and SUBACK.
+CLEAN, WILL, WILL_QOS_1, WILL_RETAIN, PASSWORD, USERNAME = 0x02, 0x04, 0x08, 0x20, 0x40, 0x80
+ACCEPTED, WRONG_VERSION, WRONG_LOGIN, NOT_AUTHORIZED, SUBSCRIPTION_REFUSED = 0, 1, 4, 5, 0x80
 
 Deliver = Callable[[bytes, bytes, int], None]
-"""Takes the topic, the payload and whether it was retained."""
+"""Takes a message at QoS 0: the topic, the payload and whether it is retained."""
+Control = Callable[[int, bytes], None]
+"""Takes any other packet: the first byte and the body."""
+
+
+class Will(NamedTuple):
+    """What the broker publishes for a client whose connection breaks."""
+
+    topic: str
+    payload: bytes
+    retain: bool = False
+
+
+def topic_tree() -> Any:
+    """A mapping from topic filters, whose `iter_match(topic)` gives the values that match."""
+    return MQTTMatcher()  # type: ignore[no-untyped-call]
+
+
+def matches(topics: str, topic: str) -> bool:
+    (tree := topic_tree())[topics] = True
+    return any(tree.iter_match(topic))
+
+
+def packet(first: int, body: bytes = b"") -> bytes:
+    size, length = len(body), b""
+    while size > 127:
+        length, size = b"%b%c" % (length, size & 127 | 128), size >> 7
+    return b"%c%b%c%b" % (first, length, size, body)
+
+
+def field(value: str | bytes) -> bytes:
+    """A string, with its length in front."""
+    data = value.encode() if isinstance(value, str) else value
+    return len(data).to_bytes(2) + data
+
+
+def connect_packet(
+    name: str, keep_alive: int, will: Will | None, username: str | None, password: str | None
+) -> bytes:
+    flags, fields = CLEAN, field(name)
+    if will:
+        flags |= WILL | (WILL_QOS_1 | WILL_RETAIN) * will.retain
+        fields += field(will.topic) + field(will.payload)
+    if username is not None:
+        flags, fields = flags | USERNAME, fields + field(username)
+        if password is not None:
+            flags, fields = flags | PASSWORD, fields + field(password)
+    return packet(CONNECT, field("MQTT") + bytes([4, flags]) + keep_alive.to_bytes(2) + fields)
+
+
+class Body:
+    """A packet's body, read from the front. Reading past its end is a ValueError."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._at = data, 0
+
+    def __bool__(self) -> bool:
+        return self._at < len(self._data)
+
+    def take(self, size: int) -> bytes:
+        self._at += size
+        if self._at > len(self._data):
+            raise ValueError("the packet is cut short")
+        return self._data[self._at - size : self._at]
+
+    def number(self, size: int) -> int:
+        return int.from_bytes(self.take(size))
+
+    def field(self) -> bytes:
+        return self.take(self.number(2))
+
+    def rest(self) -> bytes:
+        return self.take(len(self._data) - self._at)
 
 
 class Packets:
-    def __init__(self, deliver: Deliver) -> None:
-        self._deliver = deliver
-        self._buffer = memoryview(bytearray(READ))
-        self._rest, self._skip = b"", 0
-        self.ended: OSError | None = None
-        """Why no more will come."""
+    """Cuts a connection's bytes into packets. Of each body, only `limit` bytes are kept."""
 
-    def read(self, line: socket.socket) -> bytes:
-        """Take what has come, as `feed` does. Reading goes before work, but not for ever."""
-        until, others = perf_counter() + LONGEST, b""
-        while True:
-            others += self.feed(chunk := self._receive(line))
-            if len(chunk) < READ // 32 or self.ended or perf_counter() > until:
-                return others
+    def __init__(self, deliver: Deliver, control: Control, limit: int) -> None:
+        self._deliver, self._control, self._limit = deliver, control, limit
+        self._begun = bytearray()
+        self._missing = 0
+        """The bytes that must come before the packet that has begun is worth another look."""
+        self._skip = 0
 
-    def _receive(self, line: socket.socket) -> memoryview:
-        size, tls = 0, isinstance(line, ssl.SSLSocket)
-        try:
-            while size < READ:
-                if not (count := line.recv_into(self._buffer[size:])):
-                    raise ConnectionResetError
-                size += count
-                if not tls:  # which gives one record at a time
-                    break
-        except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
-            pass
-        except OSError as error:
-            self.ended = error
-        return self._buffer[:size]
-
-    def feed(self, chunk: bytes | memoryview) -> bytes:
-        """Deliver the messages that this completes, and return the other packets."""
-        data, others = self._rest + chunk[self._skip :], b""
-        self._skip = max(self._skip - len(chunk), 0)
-        at, have, deliver = 0, len(data), self._deliver
+    def feed(self, data: bytes) -> None:
+        if self._skip:
+            data, self._skip = data[self._skip :], max(self._skip - len(data), 0)
+        if self._begun:
+            self._begun += data
+            self._missing -= len(data)
+            if self._missing > 0:
+                return
+            data, self._begun = bytes(self._begun), bytearray()
+        at, have, deliver, limit = 0, len(data), self._deliver, self._limit
         while at + 1 < have:
             size, body = data[at + 1], at + 2
             if size > 127:
@@ -64,16 +125,37 @@ class Packets:
                 if body == have:
                     break
                 size, body = size | data[body] << shift, body + 1
-            end = body + (size if size < KEPT else KEPT)
+            end = body + (size if size < limit else limit)
             if end > have:
+                self._missing = end - have
                 break
-            if data[at] & 0xFE == _PUBLISH and size >= 2:
+            if data[at] & 0xFE == PUBLISH and size >= 2:
                 payload = body + 2 + (data[body] << 8 | data[body + 1])
+                if payload > end:
+                    raise ValueError("the packet is cut short")
                 deliver(data[body + 2 : payload], data[payload:end], data[at] & 1)
-            elif size <= KEPT:
-                others += data[at:end]
+            else:
+                self._control(data[at], data[body:end])
             at = body + size
-        if at > have:
+        if at < have:
+            self._begun += data[at:]
+        elif at > have:
             self._skip = at - have
-        self._rest = data[at:]
-        return others
+
+
+class Outbox:
+    """Packets that go to a socket in one write, at the end of this turn of the event loop."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._soon = transport, asyncio.get_running_loop().call_soon
+        self._packets: list[bytes] = []
+
+    def add(self, packet: bytes) -> None:
+        if not self._packets:
+            self._soon(self.flush)
+        self._packets.append(packet)
+
+    def flush(self) -> None:
+        if self._packets and not self._transport.is_closing():
+            self._transport.write(b"".join(self._packets))
+        self._packets.clear()

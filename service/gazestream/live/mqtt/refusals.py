@@ -2,41 +2,43 @@
 
 import ssl
 
-import aiomqtt
-
 from gazestream.errors import GazestreamError
+from gazestream.live.mqtt.packets import NOT_AUTHORIZED, WRONG_LOGIN
 from gazestream.settings import Broker
 
-HUNG_UP = "it hung up"
+_HINTS = {
+    "mqtt": "if that port is for TLS, use mqtts://",
+    "mqtts": "if that port has no TLS, use mqtt://, and if it wants a client certificate, "
+    "set cert_file and key_file",
+}
+_CODES = {1: "it does not speak MQTT 3.1.1", 2: "it refuses our client id", 3: "it is unavailable"}
 
 
 class Refused(GazestreamError):
     """The broker is there, but trying again will not help."""
 
 
-def explained(
-    broker: Broker, error: aiomqtt.MqttError, ended: OSError | None, opened: bool
-) -> GazestreamError:
-    """`ended` is what the socket said, and `opened` whether the broker had let us in."""
-    cause, text = ended or error.__context__, str(error)
-    if isinstance(error, aiomqtt.exceptions.MqttConnectError):
-        if error.rc in (134, 135):
-            return Refused(f"{broker} refused the user name and password, or the lack of them")
-    elif refusal := tls_refusal(broker, cause):
+def login_refusal(broker: Broker, code: int) -> GazestreamError:
+    """`code` is that of the broker's CONNACK."""
+    if code in (WRONG_LOGIN, NOT_AUTHORIZED):
+        return Refused(f"{broker} refused the user name and password, or the lack of them")
+    return GazestreamError(f"no connection to {broker}: {_CODES.get(code, f'code {code}')}")
+
+
+def explained(broker: Broker, error: OSError, accepted: bool) -> GazestreamError:
+    """`accepted` is whether the broker had let us in."""
+    if refusal := tls_refusal(broker, error):
         return Refused(refusal)
-    elif "timed out" in text:
+    if isinstance(error, TimeoutError):
         text = "it does not answer"
-    elif opened:
-        text = HUNG_UP
-    elif text == HUNG_UP or isinstance(cause, ssl.SSLError | ConnectionResetError):
-        hints = {
-            "mqtt": "if that port is for TLS, use mqtts://",
-            "mqtts": "if that port has no TLS, use mqtt://, and if it wants a client certificate, "
-            "set cert_file and key_file",
-        }
-        text = f"{HUNG_UP}; {hints[broker.scheme]}"
-    elif isinstance(cause, OSError):
-        text = cause.strerror or text
+    elif accepted:
+        text = "it hung up"
+    elif isinstance(error, ssl.SSLError | ConnectionResetError | BrokenPipeError):
+        text = f"it hung up; {_HINTS[broker.scheme]}"
+    elif isinstance(error, ConnectionRefusedError):  # the event loops word this differently
+        text = "Connection refused"
+    else:
+        text = error.strerror or str(error)
     return GazestreamError(f"no connection to {broker}: {text}")
 
 

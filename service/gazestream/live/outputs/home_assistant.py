@@ -5,6 +5,8 @@ import hashlib
 import json
 import logging
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from time import perf_counter
@@ -39,6 +41,8 @@ class Device:
     topic: str
     values: dict[str, str] = field(default_factory=dict)
     due: float = 0.0
+    announced: Collection[str] = ()
+    """The ids of the components that Home Assistant was last told of."""
 
 
 class HomeAssistant(Latest):
@@ -51,6 +55,7 @@ class HomeAssistant(Latest):
         self._complaints = Allowance(1, 1 / 60)
         connection.on_connect.append(self._announce_all)
         connection.subscribe(f"{self._root}/status", self._born)
+        connection.recall(f"{self._root}/device/+/config", self._recalled)
 
     async def run(self) -> None:
         while True:
@@ -113,10 +118,33 @@ class HomeAssistant(Latest):
         for device in self._devices.values():
             self._announce(device)
 
+    def _recalled(self, topic: str, payload: bytes) -> None:
+        """An earlier run may have announced commands that the config no longer has."""
+        with suppress(ValueError, LookupError, TypeError):  # it is another program's device
+            old = json.loads(payload)
+            device = self._new_device(old["device"]["name"])
+            if topic == f"{device.topic}/config":
+                device.announced = set(old["components"])
+                if device.announced - self._config(device)["components"].keys():
+                    self._publish_config(device)
+
     def _announce(self, device: Device) -> None:
-        config = json.dumps(self._config(device))
-        self._connection.publish(f"{device.topic}/config", config, retain=True)
+        if not self._connection.ready.is_set():  # it would replace what is yet to be recalled
+            return
+        self._publish_config(device)
         self._repeat(device, SETTLE)
+
+    def _publish_config(self, device: Device) -> None:
+        config, topic = self._config(device), f"{device.topic}/config"
+        components = config["components"]
+        # Home Assistant keeps a command that is merely left out. It must first be sent empty.
+        if removed := [key for key in device.announced if key not in components]:
+            stubs = {key: {"platform": "device_automation"} for key in removed}
+            self._connection.publish(
+                topic, json.dumps(config | {"components": components | stubs}), retain=True
+            )
+        self._connection.publish(topic, json.dumps(config), retain=True)
+        device.announced = set(components)
 
     def _repeat(self, device: Device, again: float) -> None:
         device.due = perf_counter() + again
@@ -134,10 +162,13 @@ class HomeAssistant(Latest):
                     log.warning("%r is not shown in Home Assistant: it has %d", name, MAX_DEVICES)
                 return None
             del self._devices[gone]
-        own = f"{identifier(self._hub.settings.prefix)}_{identifier(name)}"
-        device = self._devices[name] = Device(name, own, f"{self._root}/device/{own}")
+        device = self._devices[name] = self._new_device(name)
         self._announce(device)
         return device
+
+    def _new_device(self, name: str) -> Device:
+        own = f"{identifier(self._hub.settings.prefix)}_{identifier(name)}"
+        return Device(name, own, f"{self._root}/device/{own}")
 
     def changed(self, state: State, message: Message | None) -> None:
         if device := self._device(state.stream):

@@ -11,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.roster import STALE, Roster
 from gazestream.live.web.source import Load, Source
@@ -52,6 +53,8 @@ class Metrics(Collector):
         lost = {cause: load.lost.get(cause, 0) for cause in ("dropped", "refused", "stale")}
         yield Gauge("gazestream_ready", "1 while connected and ready to score", load.ready)
         yield Gauge("gazestream_lag_seconds", "How long messages wait", load.lag)
+        overloaded = f"1 while this holds: {OVERLOADED}"
+        yield Gauge("gazestream_broker_overloaded", overloaded, load.broker_overloaded)
         yield Total("gazestream_messages_received", "Messages of gaze", load.received)
         yield _by(Total, "messages_published", "Messages of results", "type", published)
         yield _by(Total, "messages_lost", "Messages that were not acted on", "cause", lost)

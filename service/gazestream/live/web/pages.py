@@ -15,6 +15,7 @@ from aiohttp import web
 
 from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Samples
+from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
 from gazestream.live.web.outbox import Clients, Outbox
@@ -149,7 +150,8 @@ class Pages(Output):
             self._detail(name)
         load = self._source.load()
         cluster = {"workers": load.workers, "unheld": load.unheld}
-        self._send(dumps({"type": "tick", "ready": load.ready} | cluster))
+        warning = OVERLOADED if load.broker_overloaded else None
+        self._send(dumps({"type": "tick", "ready": load.ready, "warning": warning} | cluster))
         for page in self._pages:
             page.unanswered += 1
             if page.unanswered > MAX_UNANSWERED:

@@ -28,6 +28,7 @@ class Load:
     """In a cluster, each one's report."""
     unheld: int | None = None
     """In a cluster, the partitions that have no worker."""
+    broker_overloaded: bool = False
 
     @property
     def ready(self) -> bool:
@@ -87,4 +88,6 @@ class HubSource(Output):
         return found | {"words": words, "about": best}
 
     def load(self) -> Load:
-        return Load(self._hub.received, self._hub.counts, self._hub.lag() + self._hub.waited)
+        hub = self._hub
+        lag = hub.lag() + hub.waited
+        return Load(hub.received, hub.counts, lag, broker_overloaded=hub.broker_overloaded())

@@ -22,13 +22,15 @@ function chime() {
 }
 
 export function updateHeader(view) {
-  const { connected, ready, teach } = state;
+  const { connected, ready, warning, teach } = state;
   const live = connected && ready;
   setText(link, live ? "Live" : "Not live");
   link.dataset.state = live ? "live" : "down";
   document.body.classList.toggle("frozen", !connected);
-  show(banner, !live);
-  setText(banner, connected ? "The service has no connection to its broker, and keeps trying." : "The service cannot be reached, so what you see is old. Reconnecting…");
+  const outage = connected ? "The service has no connection to its broker, and keeps trying." : "The service cannot be reached, so what you see is old. Reconnecting…";
+  const trouble = live ? warning : outage;
+  show(banner, trouble);
+  setText(banner, trouble ?? "");
   show(document.querySelector("[data-view=teach]"), teach);
 
   const lessons = teach?.lessons ?? [];

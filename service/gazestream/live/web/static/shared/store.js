@@ -12,6 +12,7 @@ export const state = {
   errors: new Map(),
   connected: false,
   ready: false,
+  warning: null,
   watched: "",
 };
 
@@ -91,7 +92,7 @@ const forPage = {
     state.setup = setup;
   },
   teach: (teach) => (state.teach = teach),
-  tick: ({ ready, workers, unheld }) => Object.assign(state, { ready, workers, unheld }),
+  tick: ({ ready, warning, workers, unheld }) => Object.assign(state, { ready, warning, workers, unheld }),
   left: ({ stream }) => leave(stream),
   error(error) {
     state.errors.delete(error.stream);
