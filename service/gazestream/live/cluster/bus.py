@@ -91,8 +91,8 @@ class Bus(NatsClient):
         )
         try:
             version = self.connected_server_version
-            if (found := (version.major, version.minor)) < NEEDED:
-                has, needed = ("{}.{}".format(*numbers) for numbers in (found, NEEDED))
+            if (found := (version.major, version.minor, version.patch)) < NEEDED:
+                has, needed = (".".join(map(str, numbers)) for numbers in (found, NEEDED))
                 raise Refused(f"{self.broker} is nats-server {has}; {needed} or later is needed")
             if not self.server_has("jetstream"):
                 raise Refused(f"{self.broker} runs without JetStream; see config/nats.conf")
