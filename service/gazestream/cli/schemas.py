@@ -36,7 +36,8 @@ def all_schemas() -> dict[str, dict[str, Any]]:
     for name, kind in KINDS.items():
         shape = ExplainedPrediction if kind is Prediction else kind
         schema = TypeAdapter(shape).json_schema(mode="serialization")
-        fields = kind.__dataclass_fields__
+        in_trials = () if name == "trial" else ("trial", "stimulus")
+        fields = [key for key in kind.__dataclass_fields__ if key not in in_trials]
         about = {"title": kind.__name__, "description": kind.__doc__, "required": list(fields)}
         found[name] = schema | about
     return {name: {"$schema": DIALECT} | schema for name, schema in found.items()}

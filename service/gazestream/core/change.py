@@ -65,7 +65,7 @@ def carry_over(states: Array, before: Basis, station: Station, fov: Fov, zone: o
 
 def zone_symbols(station: Station) -> Iterable[int]:
     """The model's symbol for loss, for gaze in no zone, and for each zone of the rules."""
-    return map(station.zone_symbol, ["", UNLISTED, *(zone.name for zone in station.rules.zones)])
+    return map(station.zone_symbol, ["", UNLISTED, *(zone.name for zone in station.followed)])
 
 
 def _recode_names(state: Record, before: Basis, station: Station, last: object) -> None:

@@ -25,6 +25,9 @@ class Prediction:
     confidence: float
     probabilities: dict[str, float]
     reason: Reason | None
+    trial: str | None = None
+    """This and `stimulus` are only there within a trial."""
+    stimulus: str | None = None
     type: Literal["prediction"] = "prediction"
 
 
@@ -67,7 +70,38 @@ class Fixation:
     y: float
     zone: str | None
     cut_short: bool
+    trial: str | None = None
+    """This and `stimulus` are only there if it started within a trial."""
+    stimulus: str | None = None
     type: Literal["fixation"] = "fixation"
+
+
+@dataclass(slots=True)
+class Measures:
+    """How one zone was looked at in one trial. docs/study.md defines each."""
+
+    fixations: int = 0
+    dwell_s: float = 0.0
+    first_fixation_s: float | None = None
+    visits: int = 0
+    mean_fixation_s: float | None = None
+    first_pass_s: float | None = None
+    dwell_share: float | None = None
+    pupil: float | None = None
+
+
+@dataclass(slots=True)
+class Trial:
+    """A trial that has ended. `start` and `end` are its first and last sample, and `t` is `end`."""
+
+    stream: str
+    t: float
+    trial: str | None
+    stimulus: str | None
+    start: float
+    end: float
+    zones: dict[str, Measures]
+    type: Literal["trial"] = "trial"
 
 
 @dataclass(slots=True)
@@ -134,6 +168,11 @@ class Health:
     """Messages that the service had no time for."""
     delay: float = 0.0
     """Seconds by which its gaze now arrives later than it has at best."""
+    lost_total: float = 0.0
+    """As `lost`, but since the stream began."""
+    trial: str | None = None
+    """This and `stimulus` are only there within a trial."""
+    stimulus: str | None = None
     type: Literal["health"] = "health"
 
     def __str__(self) -> str:
@@ -153,7 +192,7 @@ class Error:
     type: Literal["error"] = "error"
 
 
-Message = Prediction | Fixation | Attention | Event | Dwell | Health | Error
+Message = Prediction | Fixation | Trial | Attention | Event | Dwell | Health | Error
 KINDS = {kind.__dataclass_fields__["type"].default: kind for kind in get_args(Message)}
 """Each message's class, by its `type`."""
 
@@ -164,6 +203,6 @@ def _writer(kind: type) -> Callable[[Message], bytes]:
 
 
 def to_json(message: Message) -> bytes:
-    """Strict JSON: a number that is not finite becomes null."""
+    """Strict JSON: a number that is not finite becomes null. No trial is no keys for it."""
     kind: type = type(message)
-    return _writer(kind)(message)
+    return _writer(kind)(message).replace(b',"trial":null,"stimulus":null', b"")

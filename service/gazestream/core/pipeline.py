@@ -21,7 +21,8 @@ from gazestream.core.signal.health import (
     plausible,
     report_fault,
 )
-from gazestream.core.signal.zones import LOST, MAX_ZONES, zone_at
+from gazestream.core.signal.shapes import zone_at
+from gazestream.core.signal.zones import LOST, MAX_ZONES
 
 MORE, ENDS, PAUSES = 0, 1, 2
 """Flags: the stream ends after these samples; return after each sample that emits a row."""
@@ -68,7 +69,7 @@ def _emit_fixation(detector: Record, plan: Record, t: float, out: Record) -> Non
     row = emit(out, FIXATION, t).fixation
     row.start, row.end, row.cut_short = detector.start, detector.end, detector.cut_short
     row.x, row.y = detector.x / plan.width, detector.y / plan.height
-    row.zone = zone_at(plan, row.x, row.y)
+    row.zone = zone_at(plan.shapes, plan.drawn, row.x, row.y)
 
 
 @step
@@ -88,7 +89,7 @@ def _take(
     if named:
         zone, symbol = sample.zone % NAMES + LOST, sample.zone // NAMES - 1
     else:
-        zone = zone_at(plan, sample.x, sample.y)
+        zone = zone_at(plan.shapes, plan.drawn, sample.x, sample.y)
         symbol = np.int64(state.zone_symbols[zone - LOST])
         if clock.step > max(0.1, 2.5 * clock.interval):
             classifier.zone = -1  # a position does not hold through a hole

@@ -94,7 +94,7 @@ def _fixation(
     zone: int,
     cut_short: bool,
 ) -> Fixation:
-    name = station.rules.zones[zone].name if zone >= 0 else None
+    name = station.followed[zone].name if zone >= 0 else None
     return Fixation(stream, t, start, end, round(x, 5), round(y, 5), name, cut_short)
 
 
@@ -129,14 +129,14 @@ def _attention(
 
 
 def _command(station: Station, stream: str, t: float, command: int) -> Event:
-    fired = station.rules.commands[command]
+    fired = station.commands[command]
     return Event(stream, t, "gesture" if isinstance(fired, Gesture) else "dwell", fired.name)
 
 
 def _progress(
     station: Station, stream: str, t: float, command: int, zone: int, done: int, progress: float
 ) -> Dwell:
-    aim, place = station.rules.commands[command], station.rules.zones[zone]
+    aim, place = station.commands[command], station.followed[zone]
     steps = len(aim.zones) if isinstance(aim, Gesture) else 1
     return Dwell(stream, t, aim.name, place.name, round(progress, 3), done + 1, steps)
 

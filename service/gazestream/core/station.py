@@ -11,7 +11,8 @@ from gazestream.core.pipeline import NAMES
 from gazestream.core.rules.carry import Outline, outline
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import DEFAULT_FOV, Fov, Setup
-from gazestream.core.signal.zones import LOST
+from gazestream.core.signal.shapes import Screen, View
+from gazestream.core.signal.zones import LOST, Command, Zone
 
 NO_MODEL = Model.untrained(Encoding(channels=(), span=1))
 NO_MODEL.packed["span"] = 0
@@ -26,14 +27,24 @@ class Station:
     fov: Fov | None = None
     """This and `setup` override what a source says of itself."""
     setup: Setup | None = None
-    screen: tuple[float, float] | None = None
-    """In pixels."""
+    screen: Screen | None = None
     explain: bool = False
 
     @cached_property
-    def plan(self) -> Callable[[Fov], Array]:
-        """The rules, packed for a field of view."""
-        return lru_cache(64)(self.rules.plan)
+    def plan(self) -> Callable[..., Array]:
+        """The rules, packed for a field of view and perhaps a stimulus."""
+        return lru_cache(64)(lambda fov, stimulus=None: self.rules.plan(fov, self.screen, stimulus))
+
+    @cached_property
+    def followed(self) -> tuple[Zone, ...]:
+        return self.rules.followed
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        return self.rules.commands
+
+    def view(self, source: Fov | None = None) -> View:
+        return View(self.field_of_view(source), self.screen)
 
     @cached_property
     def outline(self) -> Outline:
@@ -60,7 +71,7 @@ class Station:
     def mismatch(self, source: Setup | None) -> str | None:
         """Why the model does not fit a source of this kind, and which shipped model does."""
         card = self.model.card
-        drawn = {zone.name.casefold() for zone in self.rules.zones if zone.drawn}
+        drawn = {zone.name.casefold() for zone in self.followed if zone.drawn}
         if not card.classes or source == card.setup == "zones":
             return None
         if source == "zones":

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gazestream.core.jit import Array, kernel
-from gazestream.core.rules.plan import Rules
+from gazestream.core.jit import Array
 from gazestream.core.samples import Fov
-from gazestream.core.signal.zones import ELSEWHERE, LOST, Zone, zone_at
+from gazestream.core.signal.shapes import View, zones_at
+from gazestream.core.signal.zones import ELSEWHERE, LOST, Zone
 
 OUTSIDE = "outside"
 """Gaze beside the view, which is never moved onto the grid's edge."""
@@ -36,7 +36,7 @@ def find_areas(
     areas = np.where(np.isnan(points).any(axis=1), LOST, ELSEWHERE)
     if zones:
         # The zones' corners are float32. Rounding the points alike keeps one on an edge inside.
-        areas = _zones_at(Rules(zones=zones).plan(fov), points.astype(np.float32))
+        areas = zones_at(View(fov).pack(enumerate(zones)), points.astype(np.float32))
     if grow:
         free = areas == ELSEWHERE
         areas[free] = _nearest_zones(points[free] * fov, zones, grow, fov)
@@ -49,19 +49,11 @@ def find_areas(
     return areas
 
 
-@kernel
-def _zones_at(plans: Array, points: Array) -> Array:
-    found = np.empty(len(points), np.int64)
-    for i in range(len(points)):
-        found[i] = zone_at(plans[0], points[i, 0], points[i, 1])
-    return found
-
-
 def _nearest_zones(degrees: Array, zones: tuple[Zone, ...], reach: float, fov: Fov) -> Array:
     """The nearest zone within `reach` of each point, which is the same as growing the zones."""
     nearest, least = np.full(len(degrees), ELSEWHERE), np.full(len(degrees), reach)
     for i, zone in enumerate(zones):
-        corners = outline(zone) * fov if zone.drawn else np.empty((0, 2))
+        corners = outline(View(fov).in_fractions(zone)) * fov if zone.drawn else np.empty((0, 2))
         for start, edge in zip(corners, np.roll(corners, -1, axis=0) - corners, strict=True):
             along = ((degrees - start) @ edge / max(edge @ edge, 1e-12)).clip(0, 1)
             distance = np.hypot(*(degrees - start - along[:, None] * edge).T)

@@ -26,7 +26,9 @@ class Outline(NamedTuple):
 
 
 def outline(rules: Rules) -> Outline:
-    zones = tuple(Place(z.name.casefold(), str(z.rect or z.polygon or "")) for z in rules.zones)
+    zones = tuple(
+        Place(z.name.casefold(), str(z.rect or z.polygon or z.circle or "")) for z in rules.followed
+    )
     commands = tuple(
         (c.name, tuple(map(rules.zone_index, c.zones)))
         if isinstance(c, Gesture)

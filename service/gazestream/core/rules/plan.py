@@ -20,15 +20,15 @@ from gazestream.core.rules.gestures import (
 )
 from gazestream.core.samples import Fov
 from gazestream.core.signal.glances import ticks
+from gazestream.core.signal.shapes import SHAPE, Screen, View
 from gazestream.core.signal.zones import (
     ELSEWHERE,
     LOST,
+    MAX_STUDY_ZONES,
     MAX_ZONES,
-    SHAPES,
     Command,
     Table,
     Zone,
-    pack_shapes,
 )
 
 PLAN = record(
@@ -38,7 +38,8 @@ PLAN = record(
     ("look", "i8", MAX_ZONES - LOST),  # by zone - LOST
     ("limits", LIMITS),
     ("commands", COMMANDS),
-    ("shapes", SHAPES),
+    ("drawn", "i8"),
+    ("shapes", SHAPE, MAX_ZONES),
 )
 """The packed settings, which streams share and never change."""
 
@@ -49,10 +50,30 @@ def _index(zones: tuple[Zone, ...], name: str) -> int:
     return next(found, ELSEWHERE) if name else LOST
 
 
+def _followed(zones: tuple[Zone, ...], gestures: tuple[Gesture, ...]) -> tuple[Zone, ...]:
+    steps = {name.casefold() for gesture in gestures for name in gesture.zones}
+    acting: dict[str, Zone] = {}
+    for zone in zones:
+        if zone.dwell or zone.role or zone.name.casefold() in steps:
+            acting.setdefault(zone.name.casefold(), zone)
+    plain = [z for z in zones if z.stimulus is None and z.name.casefold() not in acting]
+    chosen = [*acting.values(), *(plain if len(acting) + len(plain) <= MAX_ZONES else ())]
+    if len(chosen) > MAX_ZONES:
+        raise ValueError(
+            f"{len(chosen)} zones have a dwell, role or gesture; at most {MAX_ZONES} may"
+        )
+    kept = set(map(id, chosen))
+    return tuple(zone for zone in zones if id(zone) in kept)
+
+
+def _effect(zone: Zone) -> dict[str, Any]:
+    return zone.model_dump(exclude={"name", "stimulus", "unit", "rect", "polygon", "circle"})
+
+
 class Rules(Table):
     """The zones, and what looking at them means."""
 
-    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_ZONES)
+    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_STUDY_ZONES)
     gestures: tuple[Gesture, ...] = Field(default=(), max_length=MAX_GESTURES)
     attention: AttentionSettings = AttentionSettings()
     controls: ControlSettings = ControlSettings()
@@ -60,9 +81,17 @@ class Rules(Table):
     @field_validator("zones")
     @classmethod
     def _distinct_zones(cls, zones: tuple[Zone, ...]) -> tuple[Zone, ...]:
-        for i, zone in enumerate(zones):
-            if _index(zones, zone.name) != i:
-                raise ValueError(f"duplicate zone {zone.name!r}; each needs a name of its own")
+        namesakes: dict[str, dict[str | None, Zone]] = {}
+        for zone in zones:
+            others = namesakes.setdefault(zone.name.casefold(), {})
+            if others and (zone.stimulus is None or None in others or zone.stimulus in others):
+                raise ValueError(
+                    f"duplicate zone {zone.name!r}; only different stimuli may share a name"
+                )
+            if others and _effect(zone) != _effect(next(iter(others.values()))):
+                raise ValueError(f"the zones named {zone.name!r} may differ only in their shape")
+            others[zone.stimulus] = zone
+        _followed(zones, ())
         return zones
 
     @field_validator("gestures")
@@ -70,7 +99,7 @@ class Rules(Table):
     def _possible_gestures(cls, gestures: tuple[Gesture, ...], info: ValidationInfo) -> Any:
         if "zones" not in info.data:  # they were refused, and that is the error to read
             return gestures
-        zones = info.data["zones"]
+        zones = _followed(info.data["zones"], gestures)
         names = {zone.name.casefold() for zone in zones if zone.dwell}
         steps = {}
         for gesture in gestures:
@@ -91,9 +120,18 @@ class Rules(Table):
         return gestures
 
     @property
+    def followed(self) -> tuple[Zone, ...]:
+        """The zones that the engine follows from sample to sample, and knows by their index here.
+
+        They are one for each name with a dwell, a role or a part in a gesture, and, if they all
+        fit, the others that belong to no stimulus. The rest only ever meet fixations.
+        """
+        return _followed(self.zones, self.gestures)
+
+    @property
     def commands(self) -> list[Command]:
         """All that can fire an event: the zones with a dwell, then the gestures."""
-        return [*(zone for zone in self.zones if zone.dwell), *self.gestures]
+        return [*(zone for zone in self.followed if zone.dwell), *self.gestures]
 
     @property
     def watches(self) -> bool:
@@ -109,25 +147,32 @@ class Rules(Table):
 
     def zone_index(self, name: str) -> int:
         """The index of a zone that arrives by name, in any letter case. An empty name is LOST."""
-        return _index(self.zones, name)
+        return _index(self.followed, name)
 
-    def plan(self, fov: Fov) -> Array:
-        """The settings as one PLAN record."""
+    def plan(self, fov: Fov, screen: Screen | None = None, stimulus: str | None = None) -> Array:
+        """The settings as one PLAN record, for the time that this stimulus is shown."""
         plans = np.zeros(1, PLAN)
         plan, commands = plans[0], plans[0]["commands"]
         plan["width"], plan["height"] = fov
-        pack_shapes(plan["shapes"], self.zones)
+        followed = self.followed
+        index = {zone.name.casefold(): i for i, zone in enumerate(followed)}
+        shapes = View(fov, screen).pack(
+            (index[zone.name.casefold()], zone)
+            for zone in self.zones
+            if zone.exists_in(stimulus) and zone.name.casefold() in index
+        )
+        plan["drawn"], plan["shapes"][: len(shapes)] = len(shapes), shapes
         self.attention.pack(plan["limits"])
         for key in ("exit", "blink", "rearm"):
             commands[key] = ticks(getattr(self.controls, key))
         commands["stroke_deg"] = self.controls.stroke_deg
         plan["look"][:2] = LOST, OTHER
-        for i, zone in enumerate(self.zones):
+        for i, zone in enumerate(followed):
             plan["look"][i - LOST] = LOOKS.get(zone.role or "", OTHER)
             if zone.dwell:
                 add_command(commands, [i], zone.dwell, zone.dwell, None)
         for gesture in self.gestures:
-            zones = [self.zone_index(name) for name in gesture.zones]
+            zones = [_index(followed, name) for name in gesture.zones]
             add_command(commands, gesture.codes(zones), gesture.look, gesture.within, gesture.gap)
         plan["watches"], plan["dwells"] = self.watches, commands["shortest"].any()
         plan["strokes"] = any(gesture.strokes for gesture in self.gestures)

@@ -1,18 +1,30 @@
-"""Named areas of the view, and which of them a gaze position lies in."""
+"""Named areas of the view, as a config gives them."""
 
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
-
-from gazestream.core.jit import Record, record, step
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 ELSEWHERE = -1
 """Valid gaze that lies in no configured zone."""
 LOST = -2
 
+MAX_STUDY_ZONES = 4096
 MAX_ZONES = 64
+"""Of those, how many names the engine follows from sample to sample: see `Rules.followed`."""
 MAX_CORNERS = 32
+MAX_LABEL = 256
+"""Characters in the name of a trial or stimulus."""
+
+_REACH = {None: 10, "px": 1e6, "deg": 360}
 
 Role = Literal["road", "task", "mirror", "instruments", "cabin"]
 """`task` is the road of a viewer who is not driving: what they ought to be watching."""
@@ -38,15 +50,20 @@ def _topic(topic: str) -> str:
     return topic
 
 
-def _fraction(value: float) -> float:
-    if abs(value) > 10:
-        raise ValueError(f"{value:g} is far outside the view; give fractions of it, not pixels")
+def _coordinate(value: float, info: ValidationInfo) -> float:
+    unit = info.data.get("unit")
+    if abs(value) > _REACH[unit]:
+        hint = "" if unit else '; give fractions of it, not pixels, or add unit = "px"'
+        raise ValueError(f"{value:g} is far outside the view{hint}")
     return value
 
 
 Name = Annotated[str, Field(max_length=64), AfterValidator(_name)]
 Topic = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_topic)]
-Fraction = Annotated[float, AfterValidator(_fraction)]
+Stimulus = Annotated[
+    str, Field(max_length=MAX_LABEL, coerce_numbers_to_str=True), AfterValidator(_name)
+]
+Coordinate = Annotated[float, AfterValidator(_coordinate)]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 Duration = Annotated[float, Field(ge=0.01, le=3600)]
 
@@ -80,10 +97,16 @@ class Command(Table):
 class Zone(Command):
     """A named area. With no shape, it is only ever reported by name."""
 
-    rect: tuple[Fraction, Fraction, Fraction, Fraction] | None = None
-    polygon: tuple[tuple[Fraction, Fraction], ...] | None = Field(
+    stimulus: Stimulus | None = None
+    """The zone exists only while this is shown."""
+    unit: Literal["px", "deg"] | None = None
+    """Of its shape: pixels, or yaw and pitch in degrees. Otherwise fractions of the view."""
+    rect: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
+    polygon: tuple[tuple[Coordinate, Coordinate], ...] | None = Field(
         default=None, max_length=MAX_CORNERS
     )
+    circle: tuple[Coordinate, Coordinate, Annotated[Coordinate, Field(gt=0)]] | None = None
+    """The centre and the radius. In fractions, the radius is one of the width."""
     role: Role | None = None
     dwell: Duration | None = None
     icon: Icon | None = None
@@ -91,22 +114,23 @@ class Zone(Command):
     @property
     def drawn(self) -> bool:
         """Whether it has a shape, so that a position can lie in it."""
-        return bool(self.rect or self.polygon)
+        return bool(self.rect or self.polygon or self.circle)
 
-    @property
-    def area(self) -> float:
-        if self.rect:
-            return (self.rect[2] - self.rect[0]) * (self.rect[3] - self.rect[1])
-        x, y = np.reshape(self.polygon or (), (-1, 2)).T
-        return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+    def exists_in(self, stimulus: str | None) -> bool:
+        return self.stimulus is None or self.stimulus == stimulus
 
     @field_validator("rect")
     @classmethod
-    def _upright(cls, rect: tuple[float, ...] | None) -> tuple[float, ...] | None:
-        if rect and (rect[0] >= rect[2] or rect[1] >= rect[3]):
+    def _upright(cls, rect: tuple[float, ...] | None, info: ValidationInfo) -> object:
+        if rect is None:
+            return None
+        left, top, right, bottom = rect
+        # Pitch grows upwards, and people write either of its two edges first.
+        in_degrees = info.data.get("unit") == "deg"
+        if left >= right or top == bottom or (top > bottom and not in_degrees):
             raise ValueError(
                 f"the rectangle {list(rect)} is inverted or empty; give left, top, right, bottom,"
-                " with left < right and top < bottom"
+                f" with left < right{'' if in_degrees else ' and top < bottom'}"
             )
         return rect
 
@@ -121,56 +145,12 @@ class Zone(Command):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.rect and self.polygon:
-            raise ValueError(f"{self.name!r} has both rect and polygon; give one")
+        shapes = [key for key in ("rect", "polygon", "circle") if getattr(self, key)]
+        if len(shapes) > 1:
+            raise ValueError(f"{self.name!r} has both {shapes[0]} and {shapes[1]}; give one")
         if self.topic and not self.dwell:
             raise ValueError(f"{self.name!r} has a topic but no dwell, so it would never be sent")
         if (self.state_topic or self.action) and not self.dwell:
             key = "state_topic" if self.state_topic else "action"
             raise ValueError(f"{self.name!r} has no dwell, so put {key} on its gesture")
         return self
-
-
-SHAPES = record(
-    ("count", "i8"),
-    ("zone", "i8", MAX_ZONES),
-    ("box", "f4", (MAX_ZONES, 4)),
-    ("corners", "i8", MAX_ZONES),
-    ("polygon", "f4", (MAX_ZONES, MAX_CORNERS, 2)),
-)
-
-
-def pack_shapes(shapes: Record, zones: tuple[Zone, ...]) -> None:
-    """Smallest first, so that no zone is hidden by one around it."""
-    drawn = sorted((round(zone.area, 9), k) for k, zone in enumerate(zones) if zone.drawn)
-    shapes["count"] = len(drawn)
-    for i, (_, k) in enumerate(drawn):
-        shapes["zone"][i], zone = k, zones[k]
-        if zone.rect:
-            shapes["box"][i] = zone.rect
-        elif zone.polygon:
-            shapes["box"][i] = *np.min(zone.polygon, axis=0), *np.max(zone.polygon, axis=0)
-            shapes["corners"][i] = len(zone.polygon)
-            shapes["polygon"][i, : len(zone.polygon)] = zone.polygon
-
-
-@step
-def zone_at(plan: Record, x: float, y: float) -> int:
-    """The index of the smallest zone that holds this position, else ELSEWHERE; LOST for NaN."""
-    if x != x or y != y:
-        return LOST
-    shapes = plan.shapes
-    box, polygon = shapes.box, shapes.polygon
-    for i in range(shapes.count):
-        if box[i, 0] <= x <= box[i, 2] and box[i, 1] <= y <= box[i, 3]:
-            corners = shapes.corners[i]
-            inside = corners == 0
-            for k in range(corners):  # count the edges that a ray to the right crosses
-                j = (k + 1) % corners
-                x0, y0 = polygon[i, k, 0], polygon[i, k, 1]
-                x1, y1 = polygon[i, j, 0], polygon[i, j, 1]
-                if (y0 > y) != (y1 > y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0):
-                    inside = not inside
-            if inside:
-                return shapes.zone[i]
-    return ELSEWHERE

@@ -22,7 +22,7 @@ DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 def _zones(rules: Rules, command: Command) -> list[Zone]:
     names = command.zones if isinstance(command, Gesture) else (command.name,)
-    return [rules.zones[rules.zone_index(name)] for name in names]
+    return [rules.followed[rules.zone_index(name)] for name in names]
 
 
 def _looks(

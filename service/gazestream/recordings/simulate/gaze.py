@@ -17,7 +17,9 @@ CORRECTION = 0.15
 
 
 def middle(zone: Zone) -> Array:
-    """Where a person aims in a zone that has a shape."""
+    """Where a person aims in a zone that has a shape, in fractions."""
+    if zone.circle:
+        return np.array(zone.circle[:2])
     return np.reshape(zone.rect or zone.polygon or (), (-1, 2)).mean(axis=0)
 
 
