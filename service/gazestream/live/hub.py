@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from time import perf_counter
 
-from gazestream.core.messages import Error, Fixation, Health, Message
+from gazestream.core.messages import Error, Fixation, Health
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import GENERAL, Engine, Stream
 from gazestream.errors import GazestreamError
@@ -82,14 +82,16 @@ class Hub(Dispatcher):
         try:
             for watcher in self._watchers:
                 watcher.see(viewer, samples)
-            stream = viewer.stream
-            messages = stream.push(samples) if stream else self._begin(viewer, samples)
+            stream = viewer.stream or self._begin(viewer)
+            messages = stream.push(samples)
         except GazestreamError as error:
             self.refuse(viewer, str(error))
             return
-        assert viewer.stream
-        t, clock, came = viewer.stream.t, viewer.clock, viewer.seen - viewer.waited
+        t, clock, came = stream.t, viewer.clock, viewer.seen - viewer.waited
         advanced = t != clock.t
+        if clock.young:
+            clock.settle(float(samples.t[0]), t, came)
+            self._check_fit(viewer)
         if not advanced:
             self._look_for_rival(viewer, float(samples.t[-1]))
         elif came - clock.came > SILENT / clock.speed:
@@ -113,8 +115,7 @@ class Hub(Dispatcher):
             self._change(viewer)
         # Gaze that comes faster than real time is never late, however much faster it is meant to.
         if (speed := min(speed or 1.0, 1.0)) != (clock := viewer.clock).speed:
-            clock.speed = speed
-            clock.start(clock.t, clock.came)
+            clock.set_speed(speed)
 
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation is still news."""
@@ -209,18 +210,15 @@ class Hub(Dispatcher):
             for viewer in sorted(idle, key=lambda v: v.seen - v.since)[: int(2 * excess) + 1]:
                 self.end(viewer.name, in_time=False)
 
-    def _begin(self, viewer: Viewer, samples: Samples) -> list[Message]:
-        stream = viewer.stream = self.engine.stream(viewer.name, viewer.fov, viewer.setup)
-        messages = stream.push(samples)
-        viewer.clock.start(min(stream.t, float(samples.t[0])), viewer.seen - viewer.waited)
+    def _begin(self, viewer: Viewer) -> Stream:
+        viewer.stream = self.engine.stream(viewer.name, viewer.fov, viewer.setup)
         self._log(logging.INFO, viewer.name, "began")
-        self._check_fit(stream)
-        return messages
+        return viewer.stream
 
     def _change(self, viewer: Viewer) -> None:
         if stream := viewer.stream:
             stream.change(viewer.station, viewer.fov, viewer.setup)
-            self._check_fit(stream)
+            self._check_fit(viewer)
 
     def _look_for_rival(self, viewer: Viewer, t: float) -> None:
         own, now = viewer.clock.t, viewer.seen
@@ -237,6 +235,8 @@ class Hub(Dispatcher):
             if news or first:
                 self._log(logging.INFO, viewer.name, f"{news or 'is live'}: {health}")
 
-    def _check_fit(self, stream: Stream) -> None:
-        if stream.mismatch:
-            self._log(logging.WARNING, stream.name, stream.mismatch)
+    def _check_fit(self, viewer: Viewer) -> None:
+        if viewer.stream and (mismatch := viewer.stream.mismatch) != viewer.mismatch:
+            viewer.mismatch = mismatch
+            if mismatch:
+                self._log(logging.WARNING, viewer.name, mismatch)

@@ -24,6 +24,8 @@ class Viewer:
         """Made when the first samples come, so that a name alone costs little."""
         self.fov: Fov | None = None
         self.setup: Setup | None = None
+        self.mismatch: str | None = None
+        """Why the model does not fit it, as last logged."""
         self.since = self.seen = self.reported = now
         """Its first message, its last, and its last report of health."""
         self.direct = False

@@ -1,6 +1,7 @@
 """A partition's viewers as one checkpoint: a line of JSON, and then each stream's own."""
 
 import logging
+import math
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -71,7 +72,8 @@ def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
         for key in TIMES:
             setattr(viewer, key, times[key])
         came, offset = times["heard"], times["offset"]
-        clock = viewer.clock = Lateness(entry.t, came, offset, offset, entry.speed)
+        clock = viewer.clock = Lateness(entry.t, came, offset, speed=entry.speed)
+        clock.first = -math.inf if entry.t else math.inf
         clock.delay = max(came - clock.due(entry.t), 0.0)
         clock.step = None if entry.step is None else Step(entry.step, came, came)
         viewer.fired.extend(entry.fired)

@@ -1,6 +1,9 @@
 """How late a stream's gaze is, measured against the least delay that its clock has shown."""
 
+import math
 from dataclasses import dataclass
+
+from gazestream.core.signal.clock import LATE
 
 STALE = 2.0
 """Seconds. Gaze that is this late fires no command and no alert."""
@@ -10,6 +13,7 @@ PAUSE = 30.0
 """Seconds for which a delay that came in one step must hold, to be a clock that had paused."""
 HICCUP = 5.0
 """Seconds for which such a delay may be exceeded, and still count as holding."""
+LONGEST_FRAME = 3600.0
 DRIFT = 2e-3
 """Seconds a second by which a clock may run slow. A count of samples at 59.94 Hz needs half."""
 CRYSTAL_DRIFT = 1e-4
@@ -36,8 +40,10 @@ class Lateness:
     """When it arrived."""
     offset: float = 0.0
     """When gaze of time zero would have arrived, at best."""
-    first_offset: float = 0.0
-    """The same, judged by the first gaze alone."""
+    first: float = math.inf
+    """The first gaze of this clock. Infinite until there is any."""
+    began: float = 0.0
+    """When that arrived."""
     speed: float = 1.0
     """Below 1 for a source that declares that it runs slowly."""
     delay: float = 0.0
@@ -47,7 +53,23 @@ class Lateness:
     def start(self, t: float, came: float) -> None:
         """Take gaze of this time to be on time, as the first of a clock."""
         self.t, self.came, self.offset = t, came, came - t / self.speed
-        self.first_offset, self.delay, self.step = self.offset, 0.0, None
+        self.first, self.began, self.delay, self.step = t, came, 0.0, None
+
+    @property
+    def young(self) -> bool:
+        """Whether it has run so briefly that the engine takes a restart for late samples."""
+        return self.t - self.first < LATE
+
+    def settle(self, stamp: float, t: float, came: float) -> None:
+        """While it is young: take a message that began with `stamp`, and left the stream at `t`."""
+        if self.first == math.inf and t != self.t:
+            self.start(stamp if t - LONGEST_FRAME <= stamp < t else t, came)
+        elif self.t - LATE <= stamp <= self.t and came - self.came > STEP:
+            self.offset = came - stamp / self.speed
+
+    def set_speed(self, speed: float) -> None:
+        self.speed, self.offset = speed, self.came - self.t / speed
+        self.delay, self.step = 0.0, None
 
     def due(self, t: float) -> float:
         """When gaze of this time arrives, at best."""
@@ -59,7 +81,7 @@ class Lateness:
 
     def ahead(self, now: float) -> bool:
         """Whether more gaze has come than time has passed."""
-        return self.first_offset + self.t / self.speed > now
+        return (self.t - self.first) / self.speed > now - self.began
 
     def stream_time(self, moment: float) -> float:
         return (moment - self.offset) * self.speed
