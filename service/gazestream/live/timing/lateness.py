@@ -64,6 +64,8 @@ class Lateness:
         """While it is young: take a message that began with `stamp`, and left the stream at `t`."""
         if self.first == math.inf and t != self.t:
             self.start(stamp if t - LONGEST_FRAME <= stamp < t else t, came)
+        elif self.first == math.inf:  # nothing was taken yet, or only a sample of time zero
+            self.offset = came
         elif self.t - LATE <= stamp <= self.t and came - self.came > STEP:
             self.offset = came - stamp / self.speed
 
