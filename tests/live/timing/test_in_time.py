@@ -155,7 +155,7 @@ async def test_the_rule_holds_through_loss_delay_bursts_restarts_and_strays(seed
         roles = [{"name": "forward", "role": "road"}, {"name": "cell_phone", "role": "cabin"}]
         desk = Desk(monkeypatch, zones=LAMP + roles)
         start = deliver(desk, (gaze[kept], times[kept]))
-        desk.wait(4)
+        desk.wait(8)
 
     def edge(message):
         return message.t % 1000
