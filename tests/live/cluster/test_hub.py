@@ -31,10 +31,12 @@ START = 1.8e9
 class Desk:
     """A worker with one stream, whose frame `i` holds the tenth of a second before `i / 10`."""
 
-    def __init__(self, engine, since=-1, until=1000, saved=b""):
+    def __init__(self, engine, since=-1, until=1000, saved=b"", fired=None):
         self.now, self.live, self.old = 0.0, [], []
         hub = self.hub = WorkerHub(Engine(engine.model, SETTINGS.rules), SETTINGS, "e", self.clock)
-        self.turn = Turn(SimpleNamespace(since=START + since, until=START + until))
+        times = {"since": since, "until": until, "fired": since if fired is None else fired}
+        self.turn = Turn(SimpleNamespace(**{key: START + t for key, t in times.items()}))
+        self.holds, self.noted = True, times["fired"]
         hub.attach(Listener(lambda m: self.live.append(json.loads(hub.encode(m)))))
         hub.attach(Repeats(lambda m: self.old.append(json.loads(hub.encode(m)))))
         restore_viewers(hub, self.turn, saved)
@@ -48,6 +50,9 @@ class Desk:
             frame = binary(GAZE[5 * i - 5 : 5 * i])
             self.hub.take(self.turn, i, START + came(i), "car", "gaze/binary", frame)
             self.hub.tick_turn(self.turn, START + came(i))
+            while self.holds and not self.turn.commands.empty():
+                self.hub.fire(self.turn.commands.get_nowait())
+                self.noted = came(i) + 1e-3
 
     def wait(self, until):
         while self.now < until:
@@ -73,13 +78,15 @@ def test_a_replay_repeats_predictions_by_id_and_fires_nothing_twice(
     until = (death + lease) / 10 + 0.01
     first = Desk(engine, until=until)
     first.read(range(1, checkpoint + 1))
-    second = Desk(engine, since=until, saved=first.save())
+    saved = first.save()
     first.read(range(checkpoint + 1, death + 1))
+    second, first.holds = Desk(engine, since=until, saved=saved, fired=first.noted), False
     second.read(range(checkpoint + 1, 160), now=until)
     by_id = {m["id"]: m for m in first.said("prediction") + second.said("prediction")}
     assert list(by_id.values()) == whole.said("prediction")
     assert all(m["t"] > until - 0.15 for m in second.live if m["type"] == "prediction")
     first.read(range(death + 1, 160), now=until)  # it was only frozen
+    assert second.fired() == COMMANDS[len(first.fired()) : 5]
     for kind in "event", "dwell":
         assert first.said(kind) + second.said(kind) == whole.said(kind)
     # While a worker catches up, and for a moment after, nobody is called attentive.

@@ -1,8 +1,10 @@
 """The hub of a worker. It goes by when the log got the gaze, drops none, and knows a repeat."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import NamedTuple
 
 from gazestream.core.messages import Attention, Dwell, Event, Message, to_json
 from gazestream.core.stream import Engine
@@ -14,6 +16,15 @@ from gazestream.live.viewer import Viewer
 from gazestream.settings import Settings
 
 
+class Due(NamedTuple):
+    """A command that waits until the lease says that it is this worker's."""
+
+    event: Event
+    id: str
+    came: float
+    deadline: float
+
+
 @dataclass(eq=False)
 class Turn:
     """A worker's time with one partition."""
@@ -22,7 +33,8 @@ class Turn:
     streams: dict[str, int] = field(default_factory=dict)
     """For each, the place of its last message in the log."""
     acted: float = 0.0
-    """When the latest gaze came that may have fired something."""
+    """When the latest gaze came that may have raised an alert."""
+    commands: asyncio.Queue[Due] = field(default_factory=asyncio.Queue)
 
 
 class WorkerHub(Hub):
@@ -38,7 +50,7 @@ class WorkerHub(Hub):
         self._turn: Turn | None = None
         self._at, self._came, self._ticking = 0, 0.0, False
         self._numbers: dict[str, int] = {}
-        self._id = ""
+        self._id, self._deadline = "", 0.0
 
     def take(self, turn: Turn, at: int, came: float, name: str, kind: str, payload: bytes) -> None:
         self._turn, self._at, self._came, self._ticking = turn, at, came, False
@@ -77,7 +89,10 @@ class WorkerHub(Hub):
 
     def say(self, message: Message) -> None:
         assert self._turn
-        if not isinstance(message, Event | Attention | Dwell):
+        if isinstance(message, Event):
+            self._turn.commands.put_nowait(Due(message, self._id, self._came, self._deadline))
+            return
+        if not isinstance(message, Attention | Dwell):
             self._number(message)
             old = self._came <= max(self._turn.lease.since, self._clock() - STALE)
             if old and not self._ticking:
@@ -86,6 +101,13 @@ class WorkerHub(Hub):
                 return
         super().say(message)
 
+    def fire(self, command: Due) -> None:
+        if self.now() <= command.deadline:
+            self._id = command.id
+            super().say(command.event)
+        else:
+            self.counts["stale"] += 1
+
     def _act(self, viewer: Viewer, message: Event | Attention | Dwell, fresh: bool) -> None:
         """Leases never overlap, so each moment of gaze is for one worker alone to act on."""
         turn, came = self._turn, self._came
@@ -93,11 +115,15 @@ class WorkerHub(Hub):
         self._number(message)
         if not fresh:  # a silence is told of when it has lasted so long
             came = min(self.origin + viewer.clock.reached(message.t), came)
-        if turn.lease.since < came <= turn.lease.until:
+        if isinstance(message, Event):  # even from before our lease, if nobody has sent it
+            if came > turn.lease.fired:
+                self._deadline = self.now() + STALE - self._age(viewer, message.t)
+                super()._act(viewer, message, fresh)
+            else:
+                viewer.fired.append(message)
+        elif turn.lease.since < came <= turn.lease.until:
             turn.acted = max(turn.acted, came)
             super()._act(viewer, message, fresh)
-        elif isinstance(message, Event):
-            viewer.fired.append(message)
 
     def _number(self, message: Message) -> None:
         stem = f"{self._at}-{message.type}"

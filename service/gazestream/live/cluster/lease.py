@@ -27,6 +27,8 @@ class Terms(BaseModel):
     holder: str = ""
     until: float = 0.0
     """On the servers' clock. No holder so far has acted on gaze that came later."""
+    fired: float | None = None
+    """No holder has sent a command for gaze that came later. Without it, `until` says that."""
     covered: int = 0
     """The last message of the log that is in the checkpoint."""
     pieces: list[int] = []
@@ -42,6 +44,8 @@ class Lease:
         self.terms = Terms()
         self.since = self.until = 0.0
         """Gaze that came between these times is ours alone to act on."""
+        self.fired = 0.0
+        """Commands for gaze that came after this were sent by no earlier holder."""
 
     async def claim(self) -> bool:
         """Take the partition if it is free, or soon will be."""
@@ -50,7 +54,9 @@ class Lease:
             await asyncio.sleep(min(found.until - self._bus.now() + 0.002, LEASE))
             if self._bus.now() > found.until:
                 self.since = found.until
-                self.terms = found.model_copy(update={"holder": secrets.token_hex(8)})
+                self.fired = found.until if found.fired is None else found.fired
+                ours = {"holder": secrets.token_hex(8), "fired": self.fired}
+                self.terms = found.model_copy(update=ours)
                 await self._write(self._bus.now() + LEASE)
                 return True
         return False
@@ -59,6 +65,11 @@ class Lease:
         while True:
             await asyncio.sleep(RENEW_EVERY)
             await patiently(self._renew)
+
+    async def note_fired(self, came: float) -> None:
+        """Store that commands up to this time are ours, before they are sent."""
+        self.terms.fired = came
+        await patiently(self._renew)
 
     async def release(self, acted: float) -> None:
         """Leave to the next holder all gaze that came after this time."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from contextlib import suppress
 from functools import partial
 
 from gazestream.errors import GazestreamError
@@ -66,6 +67,7 @@ class Partition:
         take = partial(self._hub.take, self._turn)
         reader = self.reader = Reader(self._bus, self._layout, self._number, self._lease, take)
         reading = group.create_task(reader.run())
+        firing = group.create_task(self._fire())
         wait = random.uniform(0.1, 1) * self._layout.checkpoint_every  # so that they take turns
         while not self.leaving.is_set():
             try:
@@ -79,7 +81,20 @@ class Partition:
             wait = self._layout.checkpoint_every
         self.stop_reading()
         reading.cancel()
+        with suppress(TimeoutError):  # the next holder will not read their gaze again
+            await asyncio.wait_for(self._turn.commands.join(), LEASE)
+        firing.cancel()
         await patiently(lambda: self._save(reader.position), LEASE)
+
+    async def _fire(self) -> None:
+        """A worker that has lost the lease cannot note a command, and so does not send it."""
+        commands = self._turn.commands
+        while True:
+            due = [await commands.get(), *(commands.get_nowait() for _ in range(commands.qsize()))]
+            await self._lease.note_fired(due[-1].came)
+            for command in due:
+                self._hub.fire(command)
+                commands.task_done()
 
     async def _save(self, position: int) -> None:
         terms = self._lease.terms
