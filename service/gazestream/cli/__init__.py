@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from gazestream.cli.calibrate import calibrate
 from gazestream.cli.cluster import cluster
 from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
@@ -39,6 +40,7 @@ app.command()(evaluate)
 app.command()(predict)
 app.command()(fixations)
 app.command()(convert)
+app.command()(calibrate)
 app.command()(config)
 app.command()(schemas)
 app.command()(similarity)

@@ -23,10 +23,13 @@ def fixations(
     from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
-    options = o.options_of(load_settings(config, fov=fov), screen, columns)
+    settings = load_settings(config, fov=fov)
+    options = o.options_of(settings, screen, columns)
     recordings = list(o.read_all([recording], options))
     with about(recording):
-        found = [find_fixations(r.samples, r.fov) for r in recordings]
+        found = [
+            find_fixations(r.samples, r.fov, settings.of(r.name).correction) for r in recordings
+        ]
     several = len(recordings) > 1
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["start", "end", "x", "y"] + ["recording"] * several)

@@ -5,6 +5,7 @@ import numpy as np
 from gazestream.core.events import FAULT, FIXATION, of_kind
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
+from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.health import CLOCK_JUMP, FAULTS
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
@@ -12,11 +13,13 @@ from gazestream.errors import GazestreamError
 _ENGINE = Engine()
 
 
-def find_fixations(samples: Samples, fov: Fov | None) -> Array:
+def find_fixations(
+    samples: Samples, fov: Fov | None, correction: Correction | None = None
+) -> Array:
     """A row of `start, end, x, y` for each fixation, in seconds and fractions."""
     if samples.zone is not None:
         raise GazestreamError("holds zones, and fixations need x and y")
-    rows = _ENGINE.stream(fov=fov).rows(samples, finish=True)
+    rows = _ENGINE.corrected("", correction).stream("", fov).rows(samples, finish=True)
     faults, found = of_kind(rows, FAULT)["fault"], of_kind(rows, FIXATION)["fixation"]
     faults = faults[faults["cause"] != CLOCK_JUMP]
     if len(faults) and not len(found):

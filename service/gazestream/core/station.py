@@ -1,7 +1,7 @@
 """A stream's settings as one immutable value, in the form that the kernel needs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from gazestream.core.classify.channels import Encoding
@@ -10,7 +10,8 @@ from gazestream.core.jit import Array
 from gazestream.core.pipeline import NAMES
 from gazestream.core.rules.carry import Outline, outline
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import DEFAULT_FOV, Fov, Setup
+from gazestream.core.samples import DEFAULT_FOV, Fov, Samples, Setup
+from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.shapes import Screen, View
 from gazestream.core.signal.zones import LOST, Command, Zone
 
@@ -29,6 +30,7 @@ class Station:
     setup: Setup | None = None
     screen: Screen | None = None
     explain: bool = False
+    correction: Correction | None = None
 
     @cached_property
     def plan(self) -> Callable[..., Array]:
@@ -67,6 +69,15 @@ class Station:
 
     def field_of_view(self, source: Fov | None) -> Fov:
         return Fov(*(self.fov or source or self.model.card.fov or DEFAULT_FOV))
+
+    def corrected(self, samples: Samples, source: Fov | None = None) -> Samples:
+        """Gaze where the engine takes it to be. Never push this: a stream corrects by itself."""
+        if self.correction is None or samples.zone is not None:
+            return samples
+        samples = samples.with_positions(self.field_of_view(source))
+        assert samples.x is not None and samples.y is not None
+        x, y = self.correction.apply(samples.x, samples.y)
+        return replace(samples, x=x, y=y)
 
     def mismatch(self, source: Setup | None) -> str | None:
         """Why the model does not fit a source of this kind, and which shipped model does."""

@@ -13,13 +13,14 @@ from gazestream.core.classify.dictionary import new_ring
 from gazestream.core.classify.explain import nearest_examples, weighty_words
 from gazestream.core.classify.model import Model
 from gazestream.core.classify.signature import winners
-from gazestream.core.events import ROW
+from gazestream.core.events import ROW, SECOND
 from gazestream.core.jit import Array, Record
 from gazestream.core.messages import ExplainedPrediction, Health, Message, Prediction
 from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE
 from gazestream.core.results import this_thread
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.fixations import precision
 from gazestream.core.station import NO_MODEL, Station
 from gazestream.errors import GazestreamError
@@ -39,10 +40,19 @@ class Engine:
         rules: Rules | None = None,
         fov: Fov | None = None,
         tables: Mapping[str, Station] | None = None,
+        corrections: Mapping[str, Correction] | None = None,
     ) -> None:
-        """`tables` has the settings of streams whose name matches a pattern; the first wins."""
+        """`tables` has the settings of streams whose name matches a pattern; the first wins.
+
+        `corrections` are for single streams, by name, and replace their table's.
+        """
         general = Station(model or NO_MODEL, rules or Rules(), fov)
         self.tables: Mapping[str, Station] = {GENERAL: general, **(tables or {})}
+        self._corrections = corrections or {}
+        self._own = {
+            name: replace(self.tables[self.table_of(name)], correction=correction)
+            for name, correction in self._corrections.items()
+        }
 
     @property
     def model(self) -> Model:
@@ -56,11 +66,17 @@ class Engine:
         return table_of(stream, self.tables)
 
     def station(self, stream: str) -> Station:
-        return self.tables[self.table_of(stream)]
+        return self._own.get(stream) or self.tables[self.table_of(stream)]
 
     def changed(self, table: str, **settings: Any) -> "Engine":
         """An engine that differs in these settings of one table."""
-        return Engine(tables={**self.tables, table: replace(self.tables[table], **settings)})
+        tables = {**self.tables, table: replace(self.tables[table], **settings)}
+        return Engine(tables=tables, corrections=self._corrections)
+
+    def corrected(self, stream: str, correction: Correction | None) -> "Engine":
+        """An engine in which one stream has a correction of its own, or with None its table's."""
+        corrections = {**self._corrections, stream: correction}
+        return Engine(tables=self.tables, corrections={k: c for k, c in corrections.items() if c})
 
     def stream(
         self,
@@ -150,6 +166,23 @@ class Stream:
         return self._t()
 
     @property
+    def paused(self) -> bool:
+        """Whether a command has paused the others."""
+        return bool(self._gate["paused"])
+
+    def pause(self) -> None:
+        """Pause the commands, if there is one that resumes them."""
+        self._gate["paused"] = any(c.action == "resume" for c in self.station.commands)
+
+    def keep_quiet(self, seconds: float) -> None:
+        """Fire no command for this long after the last sample."""
+        self._gate["quiet_until"] = self.state["clock"]["now"] + round(seconds * SECOND)
+
+    @property
+    def _gate(self) -> Record:
+        return self.state["rules"]["dwell"]["gate"]
+
+    @property
     def basis(self) -> Basis:
         return basis(self.station, self.fov)
 
@@ -209,12 +242,14 @@ class Stream:
         if samples.speed_kmh is not None:
             columns.append(samples.speed_kmh)
         try:
-            table = np.array(columns, np.float64)
-            return table.reshape(len(columns), len(samples.t))
+            table = np.array(columns, np.float64).reshape(len(columns), len(samples.t))
         except (ValueError, TypeError):
             raise GazestreamError(
                 "t needs x and y, yaw and pitch, or zone, and all must be flat arrays of one length"
             ) from None
+        if self.station.correction and not named:
+            table[1:3] = self.station.correction.apply(table[1], table[2])
+        return table
 
     def _messages(self, columns: Array, flags: int) -> list[Message]:
         # To explain a prediction, the kernel must pause while its words are still in the window.

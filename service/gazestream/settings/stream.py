@@ -9,6 +9,7 @@ from pydantic_settings import NoDecode
 from gazestream.core.classify.model import Degrees, Model
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Setup
+from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.zones import Table
 from gazestream.core.station import Station
 from gazestream.model.file import DEFAULT_MODEL
@@ -24,6 +25,12 @@ def _size(unit: str) -> BeforeValidator:
     return BeforeValidator(parse)
 
 
+def _six_numbers(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != len(Correction._fields):
+        raise ValueError("expected the six numbers that `gazestream calibrate` prints")
+    return value
+
+
 Pixels = Annotated[float, Field(ge=1, le=1e6)]
 FovSize = Annotated[tuple[Degrees, Degrees] | None, _size("degrees, such as 47.7x28"), NoDecode]
 ScreenSize = Annotated[tuple[Pixels, Pixels] | None, _size("pixels, such as 1920x1080"), NoDecode]
@@ -37,6 +44,7 @@ class StreamSettings(Table):
     screen: ScreenSize = None
     setup: Setup | None = None
     explain: bool = False
+    correction: Annotated[Correction, BeforeValidator(_six_numbers)] | None = None
     rules: Rules = Rules()
 
     @model_validator(mode="before")
@@ -55,7 +63,9 @@ class StreamSettings(Table):
 
     def station(self, model: Model) -> Station:
         fov = Fov(*self.fov) if self.fov else None
-        return Station(model, self.rules, fov, self.setup, self.screen, self.explain)
+        return Station(
+            model, self.rules, fov, self.setup, self.screen, self.explain, self.correction
+        )
 
     def overlaid(self, table: dict[str, Any]) -> dict[str, Any]:
         """The keys of a stream's table, with these settings wherever it gives none."""

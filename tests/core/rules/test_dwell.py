@@ -48,7 +48,8 @@ DWELLS = {
     "brief exits to a neighbour": ([("lamp", 0.3), ("fan", 0.1)] * 20, [("lamp", 1)]),
     "long exits": ([("lamp", 0.7), (OFF, 0.3)] * 5, []),
     "mostly outside": ([("lamp", 0.02), (OFF, 0.2)] * 30, []),
-    "one after another": ([("lamp", 1.5), ("fan", 1.5)], [("lamp", 1), ("fan", 2.5)]),
+    "one after another": ([("lamp", 1.5), ("fan", 1.5)], [("lamp", 1), ("fan", 2.7)]),
+    "a neighbour straight after": ([("lamp", 1.05), ("fan", 1.5), (OFF, 1)], [("lamp", 1)]),
 }
 
 

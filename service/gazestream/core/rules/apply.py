@@ -78,7 +78,7 @@ def apply_rules(
         start, held = now, zone
     state.last, state.zone = now, zone
     if plan.strokes and not named and zone != LOST:
-        follow_strokes(state.strokes, plan.commands, now, t, watch.x, watch.y, out)
+        follow_strokes(state.strokes, control.gate, plan.commands, now, t, watch.x, watch.y, out)
 
 
 @step

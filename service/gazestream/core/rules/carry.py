@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gazestream.core.jit import Array, Record
 from gazestream.core.rules.dwell import NEVER
-from gazestream.core.rules.gestures import LEFT, Gesture
+from gazestream.core.rules.gestures import LEFT, RESUME, Gesture
 from gazestream.core.rules.plan import Rules
 from gazestream.core.signal.zones import ELSEWHERE
 
@@ -59,6 +59,8 @@ def carry_rules(states: Array, before: Outline, after: Outline, plan: Record) ->
         _carry_looks(state["dwell"], before, after)
     else:
         states["dwell"] = 0
+    if RESUME not in plan["commands"]["action"]:  # a pause would never end
+        state["dwell"]["gate"]["paused"] = False
     if before.commands != after.commands:
         states["strokes"] = 0
     if (after.watches and not before.watches) or (after.commands and not before.commands):

@@ -1,8 +1,8 @@
 """Looks at controls: their progress, and the commands that they fire."""
 
-from gazestream.core.events import COMMAND, PROGRESS, SECOND, emit
+from gazestream.core.events import PROGRESS, SECOND, emit
 from gazestream.core.jit import Record, record, step
-from gazestream.core.rules.gestures import TRAIL, aim, remember
+from gazestream.core.rules.gestures import GATE, PLAIN, TRAIL, aim, allowed, give, remember
 from gazestream.core.signal.glances import GLANCE, begin, leaves
 from gazestream.core.signal.zones import ELSEWHERE, LOST, MAX_ZONES
 
@@ -26,6 +26,7 @@ DWELL = record(
     ("left", "i8", MAX_ZONES),  # on that clock
     ("spent", "u1", MAX_ZONES),  # has fired, and gaze has not yet stayed away
     ("trail", TRAIL),
+    ("gate", GATE),  # strokes pass through it too
 )
 
 
@@ -33,7 +34,7 @@ DWELL = record(
 def start_dwell(state: Record, now: int) -> None:
     begin(state.glance, LOST, now)
     state.raw_zone, state.raw_start, state.trail.count = LOST, now, 0
-    state.due, state.used = NEVER, True
+    state.due, state.used, state.gate.quiet_until = NEVER, True, now
 
 
 @step
@@ -52,6 +53,12 @@ def end_look(state: Record, t: float, out: Record) -> None:
 
 
 @step
+def _completes(state: Record, commands: Record) -> bool:
+    """Whether the glance is the last step of its command."""
+    return state.done + 1 == commands.length[state.command]
+
+
+@step
 def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> None:
     """End the glance, and begin one at `zone` from when gaze entered it."""
     glance, start = state.glance, state.raw_start
@@ -62,7 +69,7 @@ def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> 
     state.start, state.looked, state.due = start, 0, NEVER
     state.used = zone < 0 or state.spent[zone] != 0
     if not state.used:
-        state.command, state.done = aim(state.trail, commands, zone, start, start)
+        state.command, state.done = aim(state.trail, state.gate, commands, zone, start, start)
         if state.command >= 0:
             state.due = min(PROGRESS_EVERY, commands.hold[state.command])
 
@@ -98,23 +105,31 @@ def dwell(
     if leaves(glance, zone, end - start, patience):
         _turn(state, commands, zone, t, out)
     if zone == glance.zone:
-        state.looked += end - glance.seen - glance.lost
+        since = glance.seen + glance.lost
+        if state.due != NEVER and _completes(state, commands):
+            since = min(max(since, state.gate.quiet_until), end)
+        state.looked += end - since
         glance.seen, glance.lost = end, 0
 
 
 @step
 def fire(state: Record, commands: Record, longest_ago: int, t: float, out: Record) -> None:
     """Report the progress of a look that has reached `state.due`, and fire what it completes."""
+    if not allowed(state.gate, commands, state.command):  # strokes have paused or resumed since
+        end_look(state, t, out)
+        state.due = NEVER
+        return
     hold = commands.hold[state.command]
     if state.looked < hold:
         _show(state, t, state.looked / hold, out)
         state.due = min((state.looked // PROGRESS_EVERY + 1) * PROGRESS_EVERY, hold)
         return
-    t -= min(state.looked - hold, longest_ago) / SECOND
+    ago = min(state.looked - hold, longest_ago)
+    t -= ago / SECOND
     _show(state, t, 1.0, out)
     state.due = NEVER
-    if state.done + 1 == commands.length[state.command]:
-        emit(out, COMMAND, t).command.command = state.command
+    if _completes(state, commands):
+        give(state.gate, commands, state.command, state.glance.seen - ago, t, out)
         state.spent[state.glance.zone] = True
-        if state.done:
+        if state.done or commands.action[state.command] != PLAIN:
             state.trail.count, state.used = 0, True

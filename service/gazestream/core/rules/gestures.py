@@ -7,15 +7,15 @@ from pydantic import Field, model_validator
 from gazestream.core.events import COMMAND, SECOND, emit
 from gazestream.core.jit import Record, record, step
 from gazestream.core.signal.glances import SHORTEST_HOLE, ticks
-from gazestream.core.signal.zones import MAX_ZONES, Command, Duration, Name, Seconds, Table
+from gazestream.core.signal.zones import MAX_ZONES, Command, Duration, Name, Seconds, Table, Zone
 
 MAX_GESTURES = 32
 MAX_STEPS = 8
 MAX_COMMANDS = MAX_ZONES + MAX_GESTURES
 
-REST_DEG = 2.0
-SHORTEST_REST = SECOND * 8 // 100
-"""Gaze is at rest once it has stayed within REST_DEG of where it landed for this long."""
+STILL_DEG = 2.0
+SHORTEST_STOP = SECOND * 8 // 100
+"""Gaze has come to a stop once it has stayed within STILL_DEG of where it landed for this long."""
 
 Stroke = Literal["left", "right", "up", "down"]
 LEFT, RIGHT, UP, DOWN = range(MAX_ZONES, MAX_ZONES + 4)
@@ -35,7 +35,11 @@ class ControlSettings(Table):
     exit: Duration = 0.25
     blink: Duration = 0.4
     rearm: Duration = 0.5
-    stroke_deg: float = Field(default=8, gt=REST_DEG, le=180)
+    stroke_deg: float = Field(default=8, gt=STILL_DEG, le=180)
+
+    @property
+    def pace(self) -> float:
+        return PRESETS[self.preset]
 
 
 class Gesture(Command):
@@ -75,37 +79,69 @@ def confirmed(control: str, by: str = "confirm") -> Gesture:
 
 
 COMMANDS = record(
-    *[(key, "i8") for key in ("count", "exit", "blink", "rearm")],
-    *[(key, "i8", MAX_COMMANDS) for key in ("length", "hold", "within", "gap")],
+    *[(key, "i8") for key in ("count", "exit", "blink", "rearm", "quiet")],
+    *[(key, "i8", MAX_COMMANDS) for key in ("length", "hold", "within", "gap", "action")],
     ("steps", "i8", (MAX_COMMANDS, MAX_STEPS)),
     ("shortest", "i8", DOWN + 1),  # the least look at each zone that can count; 0 if none can
     ("stroke_deg", "f8"),
 )
 """Every command is a sequence of steps. A plain dwell has one."""
 
+PLAIN, PAUSE, RESUME = range(3)
+ACTIONS = {None: PLAIN, "pause": PAUSE, "resume": RESUME}
+
+GATE = record(("paused", "?"), ("quiet_until", "i8"))
+"""Which commands may fire: none in the quiet after one, and while paused only those that resume."""
+
 TRAIL = record(("count", "i8"), *[(k, "i8", MAX_STEPS) for k in ("code", "start", "end", "looked")])
 """The latest steps that the viewer has made."""
 
 STROKES = record(
     ("trail", TRAIL),
-    *[(key, "f8") for key in ("x", "y", "rest_x", "rest_y")],
+    *[(key, "f8") for key in ("x", "y")],  # where gaze last landed
+    *[(key, "f8") for key in ("rest_x", "rest_y")],  # where it last stopped
     *[(key, "i8") for key in ("landed", "left", "seen")],
-    ("resting", "?"),
-    ("rested", "?"),
+    ("resting", "?"),  # it has stopped where it landed
+    ("rested", "?"),  # it has stopped before, so a stroke has somewhere to start from
 )
 
 
-def add_command(
-    commands: Record, steps: list[int], hold: float, within: float, gap: float | None
-) -> None:
+def pack_controls(commands: Record, controls: ControlSettings) -> None:
+    for key in ("exit", "blink", "rearm"):
+        commands[key] = ticks(getattr(controls, key))
+    commands["quiet"] = ticks(controls.quiet * controls.pace)
+    commands["stroke_deg"] = controls.stroke_deg
+
+
+def add_command(commands: Record, command: Command, steps: list[int], pace: float) -> None:
+    """Add a gesture or a zone's dwell, with its times multiplied by `pace`."""
+    if isinstance(command, Gesture):
+        times = command.look, command.within, command.gap or command.within
+    else:
+        assert isinstance(command, Zone) and command.dwell
+        times = (command.dwell,) * 3
     i = commands["count"]
     commands["steps"][i, : len(steps)] = steps
-    commands["length"][i] = len(steps)
-    for key, seconds in {"hold": hold, "within": within, "gap": gap or within}.items():
-        commands[key][i] = ticks(seconds)
+    commands["length"][i], commands["action"][i] = len(steps), ACTIONS[command.action]
+    for key, seconds in zip(("hold", "within", "gap"), times, strict=True):
+        commands[key][i] = ticks(seconds * pace)
+    hold = commands["hold"][i]
     for code in steps:
-        commands["shortest"][code] = min(commands["shortest"][code] or ticks(hold), ticks(hold))
+        commands["shortest"][code] = min(commands["shortest"][code] or hold, hold)
     commands["count"] += 1
+
+
+@step
+def allowed(gate: Record, commands: Record, command: int) -> bool:
+    return (commands.action[command] == RESUME) == gate.paused
+
+
+@step
+def give(gate: Record, commands: Record, command: int, now: int, t: float, out: Record) -> None:
+    """Fire a command."""
+    emit(out, COMMAND, t).command.command = command
+    gate.paused = commands.action[command] == PAUSE
+    gate.quiet_until = now + commands.quiet
 
 
 @step
@@ -135,7 +171,9 @@ def _leads_up(trail: Record, commands: Record, c: int, done: int, start: int, en
 
 
 @step
-def aim(trail: Record, commands: Record, code: int, start: int, end: int) -> tuple[int, int]:
+def aim(
+    trail: Record, gate: Record, commands: Record, code: int, start: int, end: int
+) -> tuple[int, int]:
     """The command that a new step serves best, or -1, and how many of its steps came before.
 
     One that the step would complete comes first, then the one that is furthest along.
@@ -143,7 +181,7 @@ def aim(trail: Record, commands: Record, code: int, start: int, end: int) -> tup
     best, best_done, best_rank = -1, 0, -1
     for c in range(commands.count):
         for done in range(min(commands.length[c], trail.count + 1)):
-            if commands.steps[c, done] == code:
+            if commands.steps[c, done] == code and allowed(gate, commands, c):
                 rank = done + MAX_STEPS * (done + 1 == commands.length[c])
                 if rank > best_rank and _leads_up(trail, commands, c, done, start, end):
                     best, best_done, best_rank = c, done, rank
@@ -152,26 +190,34 @@ def aim(trail: Record, commands: Record, code: int, start: int, end: int) -> tup
 
 @step
 def follow_strokes(
-    state: Record, commands: Record, now: int, t: float, x: float, y: float, out: Record
+    state: Record,
+    gate: Record,
+    commands: Record,
+    now: int,
+    t: float,
+    x: float,
+    y: float,
+    out: Record,
 ) -> None:
-    """Take one valid position, in degrees. A stroke is a long jump from one rest to the next."""
+    """Take one valid position, in degrees. A stroke is a long jump from one stop to the next."""
     if now - state.seen > commands.blink + SHORTEST_HOLE:
         state.trail.count, state.rested, state.resting = 0, False, False
-    if now - state.seen > SHORTEST_HOLE:  # the dives on both sides of a blink are not one rest
+    if now - state.seen > SHORTEST_HOLE:  # the dives on both sides of a blink are not one stop
         state.landed = now
     state.seen = now
-    if (x - state.x) ** 2 + (y - state.y) ** 2 > REST_DEG**2:
+    if (x - state.x) ** 2 + (y - state.y) ** 2 > STILL_DEG**2:
         state.x, state.y, state.landed, state.resting = x, y, now, False
     elif state.resting:
         state.left = now
-    elif now - state.landed >= SHORTEST_REST:
+    elif now - state.landed >= SHORTEST_STOP:
         dx, dy = x - state.rest_x, y - state.rest_y
         if state.rested and dx * dx + dy * dy >= commands.stroke_deg**2:
             code = LEFT + (dx > 0) if abs(dx) >= abs(dy) else UP + (dy > 0)
-            command, done = aim(state.trail, commands, code, state.left, state.landed)
+            command, done = aim(state.trail, gate, commands, code, state.left, state.landed)
             remember(state.trail, code, state.left, state.landed, now - state.landed)
             if command >= 0 and done + 1 == commands.length[command]:
-                emit(out, COMMAND, t).command.command = command
+                if now >= gate.quiet_until:
+                    give(gate, commands, command, now, t, out)
                 state.trail.count = 0
         state.rest_x, state.rest_y, state.left = x, y, now
         state.resting = state.rested = True

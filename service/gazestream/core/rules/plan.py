@@ -1,5 +1,6 @@
 """Zones, attention and gaze control as one set of settings, and its form for the kernel."""
 
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,9 @@ from gazestream.core.rules.gestures import (
     ControlSettings,
     Gesture,
     add_command,
+    pack_controls,
 )
 from gazestream.core.samples import Fov
-from gazestream.core.signal.glances import ticks
 from gazestream.core.signal.shapes import SHAPE, Screen, View
 from gazestream.core.signal.zones import (
     ELSEWHERE,
@@ -27,6 +28,7 @@ from gazestream.core.signal.zones import (
     MAX_STUDY_ZONES,
     MAX_ZONES,
     Command,
+    Role,
     Table,
     Zone,
 )
@@ -66,6 +68,21 @@ def _followed(zones: tuple[Zone, ...], gestures: tuple[Gesture, ...]) -> tuple[Z
     return tuple(zone for zone in zones if id(zone) in kept)
 
 
+def _roles(zones: tuple[Zone, ...], shapes: Array) -> list[Role | None]:
+    """Each zone's role. One with none is part of the task if it lies on a larger zone that is.
+
+    The road passes on no role, as a zone drawn over it is something in the way, such as a phone.
+    """
+    roles = [zone.role for zone in zones]
+    placed = list(zip(shapes["zone"], shapes["box"].reshape(-1, 2, 2), strict=True))
+    for rank, (i, box) in enumerate(placed):
+        middle = box.mean(axis=0)
+        under = (zones[k].role for k, (a, b) in placed[rank:] if all((a <= middle) & (middle <= b)))
+        if next(filter(None, under), None) == "task":
+            roles[i] = "task"
+    return roles
+
+
 def _effect(zone: Zone) -> dict[str, Any]:
     return zone.model_dump(exclude={"name", "stimulus", "unit", "rect", "polygon", "circle"})
 
@@ -74,7 +91,9 @@ class Rules(Table):
     """The zones, and what looking at them means."""
 
     zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_STUDY_ZONES)
-    gestures: tuple[Gesture, ...] = Field(default=(), max_length=MAX_GESTURES)
+    gestures: tuple[Gesture, ...] = Field(
+        default=(), max_length=MAX_GESTURES, validate_default=True
+    )
     attention: AttentionSettings = AttentionSettings()
     controls: ControlSettings = ControlSettings()
 
@@ -101,7 +120,7 @@ class Rules(Table):
             return gestures
         zones = _followed(info.data["zones"], gestures)
         names = {zone.name.casefold() for zone in zones if zone.dwell}
-        steps = {}
+        steps = []
         for gesture in gestures:
             if gesture.name.casefold() in names:
                 raise ValueError(f"duplicate command {gesture.name!r}; a gesture or dwell has it")
@@ -112,11 +131,14 @@ class Rules(Table):
                     raise ValueError(
                         f"{gesture.name!r} uses the missing zone {name!r}; the zones are: {known}"
                     )
-            steps[gesture.name] = bytes(gesture.codes([_index(zones, z) for z in gesture.zones]))
-        for name, whole in steps.items():
-            for other, part in steps.items():
-                if other != name and (part == whole or part in whole[:-1]):
-                    raise ValueError(f"{name!r} can never fire, because {other!r} fires first")
+            steps.append(bytes(gesture.codes([_index(zones, z) for z in gesture.zones])))
+        for (one, whole), (other, part) in permutations(zip(gestures, steps, strict=True), 2):
+            rivals = (one.action == "resume") == (other.action == "resume")
+            if rivals and (part == whole or part in whole[:-1]):
+                raise ValueError(f"{one.name!r} can never fire, because {other.name!r} fires first")
+        actions = {command.action: command.name for command in (*zones, *gestures)}
+        if "pause" in actions and "resume" not in actions:
+            raise ValueError(f'{actions["pause"]!r} pauses, but no command has action = "resume"')
         return gestures
 
     @property
@@ -163,17 +185,15 @@ class Rules(Table):
         )
         plan["drawn"], plan["shapes"][: len(shapes)] = len(shapes), shapes
         self.attention.pack(plan["limits"])
-        for key in ("exit", "blink", "rearm"):
-            commands[key] = ticks(getattr(self.controls, key))
-        commands["stroke_deg"] = self.controls.stroke_deg
+        pack_controls(commands, self.controls)
         plan["look"][:2] = LOST, OTHER
-        for i, zone in enumerate(followed):
-            plan["look"][i - LOST] = LOOKS.get(zone.role or "", OTHER)
+        for i, (zone, role) in enumerate(zip(followed, _roles(followed, shapes), strict=True)):
+            plan["look"][i - LOST] = LOOKS.get(role or "", OTHER)
             if zone.dwell:
-                add_command(commands, [i], zone.dwell, zone.dwell, None)
+                add_command(commands, zone, [i], self.controls.pace)
         for gesture in self.gestures:
             zones = [_index(followed, name) for name in gesture.zones]
-            add_command(commands, gesture.codes(zones), gesture.look, gesture.within, gesture.gap)
+            add_command(commands, gesture, gesture.codes(zones), self.controls.pace)
         plan["watches"], plan["dwells"] = self.watches, commands["shortest"].any()
         plan["strokes"] = any(gesture.strokes for gesture in self.gestures)
         plan["active"] = self.watches or bool(self.commands)
