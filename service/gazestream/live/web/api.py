@@ -1,5 +1,8 @@
 """For other programs: the WebSocket, the JSON API and the health check. All only read."""
 
+import asyncio
+from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import pydantic_core
@@ -10,6 +13,8 @@ from gazestream.core.station import Station
 from gazestream.core.stream import GENERAL, Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.output import Listener
+from gazestream.live.web.history.export import predictions_csv, trials_csv
+from gazestream.live.web.history.run import Run
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Source
@@ -41,6 +46,16 @@ def asked_station(engine: Engine, request: web.Request) -> Station:
     return engine.tables[asked_table(engine, request)]
 
 
+def _asked_run(roster: Roster, request: web.Request) -> Run:
+    """The run that `?run=` names, else the stream's newest."""
+    name, number = request.match_info["name"], request.query.get("run")
+    run = roster.newest(name) if number is None else roster.runs.get(number)
+    if run is None or run.name != name:
+        which = "no run" if number is None else f"no run {number[:20]!r}"
+        raise web.HTTPNotFound(text=f"the service holds {which} of the stream {name[:128]!r}")
+    return run
+
+
 def api_routes(source: Source, roster: Roster, clients: Clients) -> web.RouteTableDef:
     routes = web.RouteTableDef()
 
@@ -51,13 +66,29 @@ def api_routes(source: Source, roster: Roster, clients: Clients) -> web.RouteTab
 
     @routes.get("/api/streams")
     async def streams(_: web.Request) -> web.Response:
-        return answer([roster.summary(name) for name in sorted(roster.latest)])
+        return answer([roster.live[name].summary(monotonic()) for name in sorted(roster.live)])
+
+    @routes.get("/api/runs")
+    async def runs(_: web.Request) -> web.Response:
+        return answer([run.entry() for run in roster.runs.values()])
+
+    @routes.get("/api/streams/{name:.+}/{table:predictions|trials}.csv")
+    async def table(request: web.Request) -> web.StreamResponse:
+        run, kind = _asked_run(roster, request), request.match_info["table"]
+        pieces = predictions_csv(run) if kind == "predictions" else trials_csv(run)
+        response = web.StreamResponse(headers={"Content-Type": "text/csv; charset=utf-8"})
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            for piece in pieces if request.method == "GET" else ():
+                await response.write(piece.encode())
+                await asyncio.sleep(0)  # gaze must not wait for a download
+        return response
 
     @routes.get("/api/streams/{name:.+}")
     async def stream(request: web.Request) -> web.Response:
-        if (name := request.match_info["name"]) not in roster.latest:
+        if (name := request.match_info["name"]) not in roster.live:
             raise web.HTTPNotFound(text=f"there is no stream {name[:128]!r}")
-        return answer(roster.summary(name))
+        return answer(roster.live[name].summary(monotonic()))
 
     @routes.get("/api/model")
     async def model(request: web.Request) -> web.Response:

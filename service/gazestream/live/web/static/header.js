@@ -1,11 +1,13 @@
-// What every view shows: whether the page is live, and whether anything is being recorded.
+// What every view shows: whether the page is live, who is unresponsive, and what is being recorded.
 
 import { switchTheme } from "./shared/colours.js";
-import { setText, show } from "./shared/dom.js";
+import { h, render, setText, show } from "./shared/dom.js";
 import { state } from "./shared/store.js";
 import { clock } from "./shared/words.js";
+import { isUnresponsive } from "./streams/judgement.js";
+import { runLink } from "./streams/links.js";
 
-const [link, banner, recording] = ["#link", "#offline", "#recording"].map((id) => document.querySelector(id));
+const [link, banner, recording, alarm] = ["#link", "#offline", "#recording", "#alarm"].map((id) => document.querySelector(id));
 document.querySelector("#theme").onclick = switchTheme;
 let wasRecording = false;
 
@@ -39,6 +41,10 @@ export function updateHeader(view) {
   setText(recording, left);
   if (wasRecording && !left && view === "teach") chime();
   wasRecording = Boolean(left);
-  const title = [left && `● ${left}`, !live && "Not live", "gazestream"].filter(Boolean).join(" · ");
+  const unresponsive = [...state.runs.values()].filter(isUnresponsive);
+  show(alarm, unresponsive.length);
+  render(alarm, unresponsive.map(runLink), () => unresponsive.length > 0 && ["▲ Unresponsive:", unresponsive.slice(0, 6).map((run) => h("a", { href: runLink(run) }, run.name)), unresponsive.length > 6 && `and ${unresponsive.length - 6} more`]);
+  show(document.querySelector("#sign-out"), state.signedIn);
+  const title = [unresponsive.length && "▲ Unresponsive", left && `● ${left}`, !live && "Not live", "gazestream"].filter(Boolean).join(" · ");
   if (document.title !== title) document.title = title;
 }

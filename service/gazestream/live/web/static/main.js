@@ -1,16 +1,16 @@
 // Choose the view from the address, and keep it drawn.
 
 import { updateHeader } from "./header.js";
-import { connect, watch } from "./shared/link.js";
+import { connect, recall, watch } from "./shared/link.js";
 import { state } from "./shared/store.js";
 import { howToConnect } from "./streams/connect.js";
 import { overview } from "./streams/overview.js";
-import { streamView } from "./streams/stream.js";
+import { runView, streamView } from "./streams/stream.js";
 import { teachView } from "./teach/teach.js";
 import { zonesView } from "./zones/zones.js";
 
 const TEXT_EVERY_MS = 100;
-const VIEWS = { streams: overview, stream: streamView, zones: zonesView, teach: teachView, connect: () => howToConnect() };
+const VIEWS = { streams: overview, stream: streamView, run: runView, zones: zonesView, teach: teachView, connect: () => howToConnect() };
 const main = document.querySelector("main");
 let [view, kind, updated] = [null, "", 0];
 
@@ -31,14 +31,17 @@ function open() {
   main.replaceChildren(view.element);
   view.update?.(performance.now());
   for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.dataset.view.startsWith(kind) ? "page" : null;
+    link.ariaCurrent = link.dataset.view === (["stream", "run"].includes(kind) ? "streams" : kind) ? "page" : null;
   }
 }
 
 function frame() {
   requestAnimationFrame(frame);
   const now = performance.now();
-  if (now - updated > TEXT_EVERY_MS) view?.update?.((updated = now));
+  if (now - updated > TEXT_EVERY_MS) {
+    view?.update?.((updated = now));
+    recall(state.streams.get(state.watched), now);
+  }
   view?.draw?.(now);
 }
 

@@ -4,7 +4,10 @@ import { toast } from "./dom.js";
 import { hear, setWatched, state } from "./store.js";
 
 const SILENT_MS = 4000; // the service ticks each second
+const [RECALL_SOON_MS, RECALL_MS] = [700, 60_000];
 let socket;
+
+const send = (text) => socket?.readyState === WebSocket.OPEN && socket.send(text);
 
 export function connect(changed, delay = 250) {
   const url = new URL("page/ws", location.href);
@@ -40,8 +43,17 @@ export function connect(changed, delay = 250) {
 /** Ask for one stream's samples, or with "" for none. */
 export function watch(name) {
   setWatched(name);
-  if (socket?.readyState === WebSocket.OPEN) socket.send(`watch ${name}`);
+  send(`watch ${name}`);
 }
+
+/** Keep a run's history up to date. Live messages add to it, so it is seldom asked for. */
+export function recall(run, now) {
+  if (!run || !state.connected || now - (run.recalled ?? -Infinity) < (run.outdated ? RECALL_SOON_MS : RECALL_MS)) return;
+  Object.assign(run, { recalled: now, outdated: false });
+  send(`recall ${run.id} ${run.stimulus}`);
+}
+
+export const dismiss = (run) => send(`dismiss ${run.id}`);
 
 /** Whether the service did it. If not, the user has been told why. */
 export async function request(path, options) {

@@ -1,11 +1,16 @@
-// All that the page knows, built from the messages that it hears.
+// What the page has been told. The service holds the truth, and tells it again after any gap.
+
+import { addToHeat, heatOf } from "./heat-cells.js";
 
 export const STALE_MS = 3000;
-const KEPT_PREDICTIONS = 300_000; // shared among the streams
-const KEPT_FIXATIONS = 1000;
-const KEPT_MARKS = 1000;
+const KEPT_FIXATIONS = 24;
+const KEPT_FOR_CARD = 400;
+const KEPT_FOR_TIMELINE = 10_000;
 
 export const state = {
+  /** Every run that the service holds, by id. A run is one sitting of a stream. */
+  runs: new Map(),
+  /** The newest run of each name. */
   streams: new Map(),
   setup: null,
   teach: null,
@@ -19,81 +24,98 @@ export const state = {
 /** Each class with its probability, the likeliest first. */
 export const ranked = (prediction) => Object.entries(prediction?.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
 
-function streamNamed(name, now) {
-  if (!state.streams.has(name)) {
-    const history = { predictions: [], fixations: [], attentions: [], events: [], gaze: [] };
-    state.streams.set(name, { name, heard: now, ...history });
-  }
-  const stream = state.streams.get(name);
-  stream.left = false;
-  return stream;
-}
-
 function keep(list, item, most) {
   list.push(item);
   if (list.length > most * 1.1) list.splice(0, list.length - most);
 }
 
-/** A watched stream that has ended stays, so that it can still be read and downloaded. */
-function leave(name) {
-  const stream = state.streams.get(name);
-  if (stream && name === state.watched) stream.left = true;
-  else state.streams.delete(name);
+/** The service gives times as seconds ago. */
+const timed = (items, now) => items.map((item) => ({ ...item, at: now - 1000 * item.ago }));
+
+/** Show the picture, zones and gaze of one stimulus, or with null of whichever is being shown. */
+export function chooseStimulus(run, chosen) {
+  run.chosen = chosen;
+  const stimulus = chosen ?? run.prediction?.stimulus ?? "";
+  if (stimulus !== run.stimulus) Object.assign(run, { stimulus, fixations: [], gaze: [], heat: null, outdated: true });
 }
 
-const forStream = {
-  prediction(stream, message) {
-    stream.prediction = message;
-    stream.heard = message.at;
-    if (message.words) stream.words = { words: message.words, about: ranked(message)[0][0] };
-    const share = KEPT_PREDICTIONS / (stream.name === state.watched ? 3 : 3 + state.streams.size);
-    keep(stream.predictions, message, Math.ceil(share));
+const forRun = {
+  prediction(run, message) {
+    Object.assign(run, { prediction: message, heard: message.at, predictions: run.predictions + 1 });
+    chooseStimulus(run, run.chosen);
+    if (message.words) run.words = { words: message.words, about: ranked(message)[0][0] };
+    keep(run.labels, { at: message.at, label: message.label }, KEPT_FOR_CARD);
+    if (run.history) keep(run.history.points, message, KEPT_FOR_TIMELINE);
   },
-  fixation(stream, message) {
-    message.label = stream.prediction?.label;
-    keep(stream.fixations, message, stream.name === state.watched ? KEPT_FIXATIONS : 200);
+  fixation(run, message) {
+    if ((message.stimulus ?? "") !== run.stimulus) return;
+    message.label = run.prediction?.label;
+    keep(run.fixations, message, KEPT_FIXATIONS);
+    if (run.heat) addToHeat(run.heat, message);
   },
-  attention(stream, message) {
-    stream.attention = message;
-    keep(stream.attentions, message, KEPT_MARKS);
+  attention(run, message) {
+    run.attention = message;
+    keep(run.states, message, KEPT_FOR_CARD);
+    if (run.history) keep(run.history.states, message, KEPT_FOR_TIMELINE);
   },
-  event: (stream, message) => keep(stream.events, message, KEPT_MARKS),
-  dwell: (stream, message) => (stream.dwell = message),
-  health: (stream, message) => (stream.health = message),
-  detail(stream, message) {
-    stream.detail = message;
-    stream.health = message.health ?? stream.health;
-    if (message.words) stream.words = message;
+  event(run, message) {
+    run.event = message;
+    if (run.history) keep(run.history.commands, message, KEPT_FOR_TIMELINE);
   },
-  gaze(stream, { t, x, y, zone, at }) {
-    stream.zone = zone;
-    t?.forEach((time, i) => keep(stream.gaze, { t: time, x: x[i], y: y[i], at }, 100));
+  trial: (run) => (run.outdated = true),
+  dwell: (run, message) => (run.dwell = message),
+  health: (run, message) => (run.health = message),
+  detail(run, message) {
+    run.detail = message;
+    run.health = message.health ?? run.health;
+    if (message.words) run.words = message;
+  },
+  gaze(run, { t, x, y, zone, at }) {
+    if (run.stimulus !== (run.prediction?.stimulus ?? "")) return;
+    run.zone = zone;
+    t?.forEach((time, i) => keep(run.gaze, { t: time, x: x[i], y: y[i], at }, 100));
   },
 };
 
+function drop(id) {
+  const run = state.runs.get(id);
+  state.runs.delete(id);
+  if (!run || state.streams.get(run.name) !== run) return;
+  const earlier = [...state.runs.values()].findLast(({ name }) => name === run.name);
+  if (earlier) state.streams.set(run.name, earlier);
+  else state.streams.delete(run.name);
+}
+
 const forPage = {
-  hello({ streams, errors, ready, at }) {
-    const names = new Set(streams.map((summary) => summary.stream));
-    [...state.streams.keys()].filter((name) => !names.has(name)).forEach(leave);
-    for (const summary of streams) {
-      const stream = streamNamed(summary.stream, at);
-      for (const type of ["prediction", "attention", "health", "dwell"]) stream[type] = summary[type];
-      stream.heard = at - 1000 * summary.age;
-    }
-    errors.forEach((error) => hear(error, at));
-    Object.assign(state, { connected: true, ready });
+  hello({ runs, errors, ready, signed_in: signedIn, at }) {
+    const ids = new Set(runs.map(({ run }) => run));
+    [...state.runs.keys()].filter((id) => !ids.has(id)).forEach(drop);
+    [...runs, ...errors].forEach((message) => hear(message, at));
+    Object.assign(state, { connected: true, ready, signedIn });
   },
-  setup(setup) {
-    const changed = (key) => JSON.stringify(setup[key]) !== JSON.stringify(state.setup?.[key]);
-    for (const stream of state.streams.values()) {
-      if (changed("zones")) stream.attention = stream.dwell = null;
-      if (changed("model")) stream.prediction = stream.words = null;
+  run({ run: id, stream: name, age, commanded, event, labels, states, fixations, at, ...told }) {
+    if (!state.runs.has(id)) {
+      const made = { id, name, labels: [], states: [], fixations: [], gaze: [], stimulus: "", chosen: null };
+      state.runs.set(id, made);
+      state.streams.set(name, made);
     }
-    state.setup = setup;
+    const run = Object.assign(state.runs.get(id), told, { left: told.status !== "live", heard: at - 1000 * age, outdated: true });
+    run.event = event && { ...event, at: at - 1000 * commanded };
+    if (!run.prediction) run.words = null;
+    chooseStimulus(run, run.chosen);
+    if (labels) Object.assign(run, { labels: timed(labels, at), states: timed(states, at), fixations });
   },
+  gone: ({ run }) => drop(run),
+  history({ run: id, stimulus, heat, scanpath, predictions, dropped, since, trials, finished, at, ...lists }) {
+    const run = state.runs.get(id);
+    if (!run) return;
+    const [points, states, commands] = [lists.points, lists.states, lists.commands].map((list) => timed(list, at));
+    Object.assign(run, { predictions, dropped, history: { points, states, commands, trials, finished, from: at - 1000 * since } });
+    if (stimulus === run.stimulus) Object.assign(run, { heat: heatOf(heat), fixations: scanpath });
+  },
+  setup: (setup) => (state.setup = setup),
   teach: (teach) => (state.teach = teach),
   tick: ({ ready, warning, workers, unheld }) => Object.assign(state, { ready, warning, workers, unheld }),
-  left: ({ stream }) => leave(stream),
   error(error) {
     state.errors.delete(error.stream);
     state.errors.set(error.stream, error);
@@ -103,17 +125,21 @@ const forPage = {
 
 export function hear(message, now) {
   message.at = now;
+  const run = state.streams.get(message.stream);
   if (message.type in forPage) forPage[message.type](message);
-  else forStream[message.type]?.(streamNamed(message.stream, now), message);
+  else if (run && !run.left) forRun[message.type]?.(run, message);
 }
 
+/** Only the runs of the watched name keep a history in the page. */
 export function setWatched(name) {
-  if (state.streams.get(state.watched)?.left && name !== state.watched) state.streams.delete(state.watched);
+  for (const run of state.runs.values()) {
+    if (run.name === state.watched && run.name !== name) Object.assign(run, { history: null, heat: null, outdated: true });
+  }
   state.watched = name;
 }
 
-export const isStale = (stream, now) => stream.left || now - stream.heard > STALE_MS;
+export const isStale = (run, now) => run.left || now - run.heard > STALE_MS;
 
-export const liveNames = () => [...state.streams.values()].filter((s) => !s.left).map((s) => s.name);
+export const liveNames = () => [...state.streams.values()].filter((run) => !run.left).map((run) => run.name);
 
 export const lessonOf = (name) => state.teach?.lessons.find((lesson) => lesson.stream === name);

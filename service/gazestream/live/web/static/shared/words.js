@@ -7,14 +7,16 @@ export const REASONS = {
   unfamiliar: ["Unfamiliar", "Unlike the model’s training"],
 };
 
-const ALERTS = {
-  long_glance: "long glance",
-  time_sharing: "time sharing",
-  attend: "AttenD",
-  addw: "ADDW",
-};
+export const GLANCE_ALERTS = { long_glance: "long glance", time_sharing: "time sharing", attend: "AttenD", addw: "ADDW" };
+const ALERTS = { sleep: "asleep", microsleep: "microsleep", ...GLANCE_ALERTS, not_seen: "not seen", drowsy: "drowsy" };
 
-export const alertNames = (alerts) => alerts.map((alert) => ALERTS[alert]).join(", ");
+/** What an attention message warns of, the most urgent first. */
+export function alertNames({ alerts, unresponsive }) {
+  const names = Object.keys(ALERTS).filter((alert) => alerts.includes(alert)).map((alert) => ALERTS[alert]);
+  return unresponsive ? ["unresponsive", ...names] : names;
+}
+
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
@@ -22,8 +24,14 @@ export const count = (n, noun, plural = `${noun}s`) => `${n.toLocaleString("en")
 
 export function clock(seconds) {
   const whole = Math.max(Math.round(seconds), 0);
-  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+  const two = (n) => String(Math.floor(n) % 60).padStart(2, "0");
+  return whole < 3600 ? `${Math.floor(whole / 60)}:${two(whole)}` : `${Math.floor(whole / 3600)}:${two(whole / 60)}:${two(whole)}`;
 }
+
+const [TIME, DAY_AND_TIME] = [{}, { dateStyle: "medium" }].map((day) => new Intl.DateTimeFormat([], { ...day, timeStyle: "medium" }));
+
+/** With the date, unless it is today. */
+export const timeOfDay = (ms) => (new Date(ms).toDateString() === new Date().toDateString() ? TIME : DAY_AND_TIME).format(ms);
 
 export const isSimulated = (name) => name.startsWith("simulated-");
 

@@ -50,7 +50,7 @@ export class Stage {
 
   #drawBack(stream, now) {
     const [picture, zones, canvas] = [currentPicture(), this.zones ?? state.setup.zones, this.#back];
-    const heat = this.layers.heat && stream && Math.floor(now / 1000);
+    const heat = this.layers.heat && stream?.heat && Math.floor(now / 1000);
     const context = canvas.begin(picture, zones, this.selected, stream, heat, this.layers, theme.version);
     if (!context) return;
     const { width, height } = canvas;
@@ -64,7 +64,7 @@ export class Stage {
         for (let k = 1; k < 12; k++) context.fillRect(Math.round((i * width) / 20) - 1, Math.round((k * height) / 12) - 1, 2, 2);
       }
     }
-    if (this.layers.heat && stream) context.drawImage(heatMap(stream.fixations), 0, 0, width, height);
+    if (this.layers.heat && stream?.heat) context.drawImage(heatMap(stream.heat), 0, 0, width, height);
     if (this.layers.zones) drawZones(context, canvas, zones, this.#place, this.selected);
   }
 

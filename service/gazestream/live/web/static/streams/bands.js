@@ -1,9 +1,8 @@
 // Messages along a time axis. Each holds until the next, or until its stream falls silent.
 
-import { classPaint } from "../shared/colours.js";
+import { classPaint, paint } from "../shared/colours.js";
 import { STALE_MS } from "../shared/store.js";
-
-export const SPAN_MS = 120_000;
+import { alertNames } from "../shared/words.js";
 
 /** The messages since `from`, each as { start, end, message }. */
 export function held(messages, from, now) {
@@ -11,7 +10,7 @@ export function held(messages, from, now) {
   return messages
     .slice(first)
     .map((message, i) => {
-      const end = Math.min(messages[first + i + 1]?.at ?? now, message.at + STALE_MS);
+      const end = Math.min(messages[first + i + 1]?.at ?? now, message.at + (1000 * message.holds || STALE_MS));
       return { start: Math.max(message.at, from), end, message };
     })
     .filter(({ start, end }) => end > start);
@@ -35,4 +34,17 @@ export function drawLabels(context, labels, xOf, top, height) {
     context.fillStyle = classPaint(value);
     context.fillRect(xOf(start), top + inset, Math.max(xOf(end) - xOf(start) - 1, 1), height - 2 * inset);
   }
+}
+
+const QUIET = { attentive: "good", unknown: "none" };
+
+/** Attention as a band: alerts at full height, and the rest as a thin line. Returns the alerts. */
+export function drawAttention(context, spans, xOf, top, height) {
+  const found = runs(spans, (attention) => alertNames(attention).join(", ") || attention.state);
+  for (const { start, end, value } of found) {
+    const inset = value in QUIET ? Math.min(0.42 * height, height / 2 - 1) : 0;
+    context.fillStyle = paint(QUIET[value] ?? "bad");
+    context.fillRect(xOf(start), top + inset, Math.max(xOf(end) - xOf(start) - 1, 2), height - 2 * inset);
+  }
+  return found.filter(({ value }) => !(value in QUIET));
 }

@@ -1,12 +1,15 @@
-// One stream's last two minutes: labels, alerts and commands, or each class's probability.
+// One run over time: labels, alerts and commands, or each class's probability.
 
 import { Canvas, circle, fitted } from "../shared/canvas.js";
 import { classPaint, paint, theme } from "../shared/colours.js";
 import { state } from "../shared/store.js";
-import { alertNames, clock, percent } from "../shared/words.js";
-import { SPAN_MS, drawLabels, held, runs } from "./bands.js";
+import { clock, percent } from "../shared/words.js";
+import { drawAttention, drawLabels, held, runs } from "./bands.js";
+import { rulesDecide } from "./judgement.js";
 
 const ROW = 1.75; // rem
+const RECENT_MS = 120_000;
+const STEPS_MS = [5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600].map((seconds) => 1000 * seconds);
 
 function writeInside(context, text, left, right, middle, colour) {
   if (context.measureText(text).width + 10 > right - left) return;
@@ -27,24 +30,19 @@ function labelRow(context, { spans, xOf }, top, height) {
   }
 }
 
-function alertRow(context, { stream, from, now, xOf }, top, height) {
-  const nameOf = ({ state, alerts }) => alertNames(alerts) || state;
-  for (const { start, end, value } of runs(held(stream.attentions, from, now), nameOf)) {
-    const quiet = { attentive: "good", unknown: "none" }[value];
-    const inset = quiet ? 0.42 * height : 0;
-    context.fillStyle = paint(quiet ?? "bad");
-    context.fillRect(xOf(start), top + inset, Math.max(xOf(end) - xOf(start) - 1, 2), height - 2 * inset);
-    if (!quiet) writeInside(context, value, xOf(start), xOf(end), top + height / 2, paint("panel"));
+function alertRow(context, { history, from, now, xOf }, top, height) {
+  for (const { start, end, value } of drawAttention(context, held(history.states, from, now), xOf, top, height)) {
+    writeInside(context, value, xOf(start), xOf(end), top + height / 2, paint("panel"));
   }
 }
 
-function commandRow(context, { stream, from, now, xOf }, top, height) {
-  const events = stream.events.filter(({ at }) => at > from);
+function commandRow(context, { history, from, now, xOf }, top, height) {
+  const events = history.commands.filter(({ at }) => at > from);
   events.forEach(({ at, name }, i) => {
     context.fillStyle = paint("ink");
     circle(context, xOf(at), top + height / 2, height / 5);
     context.fill();
-    const right = xOf(events[i + 1]?.at ?? now + SPAN_MS / 20);
+    const right = xOf(events[i + 1]?.at ?? now + (now - from) / 20);
     writeInside(context, name, xOf(at) + height / 8, right, top + height / 2, paint("ink"));
   });
 }
@@ -67,14 +65,18 @@ const classRow = (name) => (context, { spans, from, now, xOf }, top, height) => 
   context.fill(area);
 };
 
-export function eventRows() {
-  const { watches, commands } = state.setup;
-  const rows = { Label: labelRow, Alerts: watches && alertRow, Commands: commands.length && commandRow };
+export function eventRows(run) {
+  const rows = {
+    Label: !rulesDecide(run) && labelRow,
+    Attention: (state.setup.watches || run.attention) && alertRow,
+    Commands: (state.setup.commands.length || run.event) && commandRow,
+  };
   return Object.entries(rows).filter(([, draw]) => draw).map(([title, draw]) => ({ title, draw, height: ROW }));
 }
 
-export function classRows({ prediction }) {
-  const { classes } = state.setup.model;
+export function classRows({ prediction, history }) {
+  const last = prediction ?? history?.points.at(-1);
+  const classes = last ? Object.keys(last.probabilities) : state.setup.model.classes;
   const height = Math.min(Math.max(13 / classes.length, 1.4), 4);
   return classes.map((name) => ({ title: name, draw: classRow(name), height, name, share: prediction?.probabilities[name] }));
 }
@@ -89,28 +91,28 @@ export class Timeline {
     this.element = this.#canvas.element;
   }
 
-  update(stream, now) {
-    const [canvas, rows] = [this.#canvas, this.#rowsOf(stream)];
+  /** The last two minutes, or the `whole` run. */
+  update(run, now, whole) {
+    const [canvas, rows, { history }] = [this.#canvas, this.#rowsOf(run), run];
     this.element.style.height = `${rows.reduce((sum, row) => sum + row.height, 1.5)}rem`;
-    if (stream.left) now = stream.heard;
-    const context = canvas.begin(stream, Math.floor(now / 250), theme.version);
-    if (!context) return;
+    if (run.left) now = run.heard;
+    const context = canvas.begin(run, history, whole, Math.floor(now / 250), theme.version);
+    if (!context || !history) return;
     const { width, height, rem } = canvas;
     const [left, right] = [6.3 * rem, width - 2.8 * rem];
-    // The axis starts short, so that a stream that was just opened is not a sliver.
-    const age = now - (stream.predictions[0]?.at ?? now);
-    const span = Math.min(Math.max(age, 20_000), SPAN_MS);
-    const step = [5000, 10_000, 20_000, 30_000].find((ms) => (ms / span) * (right - left) > 4 * rem) ?? 60_000;
+    // The axis starts short, so that a stream that has just begun is not a sliver.
+    const span = Math.min(Math.max(now - history.from, 20_000), whole ? Infinity : RECENT_MS);
+    const step = STEPS_MS.find((ms) => (ms / span) * (right - left) > 4.5 * rem) ?? span;
     const from = now - span;
     const xOf = (at) => left + ((at - from) / span) * (right - left);
-    const scene = { stream, from, now, xOf, spans: held(stream.predictions, from, now) };
+    const scene = { history, from, now, xOf, spans: held(history.points, from, now) };
 
     Object.assign(context, { font: canvas.font(0.75), textBaseline: "middle", textAlign: "center" });
     for (let ago = 0; ago <= span; ago += step) {
       context.fillStyle = paint("line");
       context.fillRect(Math.round(xOf(now - ago)), 0, 1, height - 1.4 * rem);
       context.fillStyle = paint("muted");
-      context.fillText(ago ? `−${clock(ago / 1000)}` : stream.left ? "end" : "now", xOf(now - ago), height - 0.5 * rem);
+      context.fillText(ago ? `−${clock(ago / 1000)}` : run.left ? "end" : "now", xOf(now - ago), height - 0.5 * rem);
     }
     let top = 0;
     for (const { title, draw, height, name, share } of rows) {

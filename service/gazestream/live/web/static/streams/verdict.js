@@ -1,42 +1,36 @@
-// What a card and a stream's view both say: the label or why there is none, attention and signal.
+// What a card and a stream's view both say: the verdict, attention and signal.
 
 import { classColour } from "../shared/colours.js";
 import { h, setText, show } from "../shared/dom.js";
-import { isStale, lessonOf, ranked } from "../shared/store.js";
-import { REASONS, alertNames, clock, isSimulated, percent } from "../shared/words.js";
+import { isStale, lessonOf } from "../shared/store.js";
+import { isSimulated, percent } from "../shared/words.js";
+import { judge, rulesDecide } from "./judgement.js";
 
-function wordsFor(stream, now) {
-  if (stream.left) return ["Ended", "This stream has left"];
-  if (isStale(stream, now)) return ["No signal", `Nothing has come for ${clock((now - stream.heard) / 1000)}`];
-  const { label, reason = "warming_up", confidence } = stream.prediction ?? {};
-  if (label) return [label, `${percent(confidence)} confidence`, label];
-  if (reason !== "unsure") return REASONS[reason];
-  return ["Unsure", `Leaning to ${ranked(stream.prediction)[0][0]}, ${percent(confidence)}`];
-}
-
-export function verdict() {
+/** The verdict. Its tone also colours the `frame` around it. */
+export function verdict(frame) {
   const [title, why, share] = [h("strong"), h("span.why"), h("span.share")];
   const element = h(".verdict", {}, title, share, why);
-  function update(stream, now) {
-    const [text, detail, label] = wordsFor(stream, now);
-    setText(title, text);
-    setText(why, detail);
-    setText(share, label ? percent(stream.prediction.confidence) : "");
-    element.classList.toggle("labelled", Boolean(label));
-    element.style.setProperty("--colour", classColour(label));
+  function update(run, now) {
+    const said = judge(run, now);
+    setText(title, said.title);
+    setText(why, said.why);
+    setText(share, said.label ? percent(run.prediction.confidence) : "");
+    element.classList.toggle("labelled", Boolean(said.label));
+    element.style.setProperty("--colour", classColour(said.label));
+    if (frame.dataset.tone !== said.tone) frame.dataset.tone = said.tone;
   }
   return { element, update };
 }
 
+/** Attention, where the verdict is the label of some other activity. */
 export function attentionPill() {
   const element = h("span.pill");
-  function update(stream, now) {
-    const { state, alerts } = (!isStale(stream, now) && stream.attention) || {};
+  function update(run, now) {
+    const beside = !run.left && !rulesDecide(run) && ["labelled", "plain"].includes(judge(run, now).tone);
+    const state = beside && run.attention?.state;
     show(element, state);
     if (!state) return;
-    const causes = alertNames(alerts);
-    const texts = { attentive: "✓ Attentive", distracted: "▲ Distracted", unknown: "Attention unknown" };
-    setText(element, texts[state] + (causes && `: ${causes}`));
+    setText(element, { attentive: "✓ Attentive", distracted: "▲ Distracted", unknown: "Attention unknown" }[state]);
     if (element.dataset.state !== state) element.dataset.state = state;
   }
   return { element, update };
@@ -51,21 +45,23 @@ function quality(health) {
 
 export function signal() {
   const [bars, text] = [h("span.bars", { role: "img" }, h("i"), h("i"), h("i")), h("span")];
-  function update(stream, now) {
-    const health = isStale(stream, now) ? null : stream.health;
+  const element = h("span.signal", {}, bars, text);
+  function update(run, now) {
+    const health = isStale(run, now) ? null : run.health;
     const level = String(quality(health));
     if (bars.dataset.level !== level) {
       bars.dataset.level = level;
       bars.ariaLabel = bars.title = `Signal: ${["unknown", "poor", "fair", "good"][level]}`;
     }
-    const waiting = isStale(stream, now) ? "Silent" : "Measuring";
-    setText(text, health ? `${Math.round(health.rate_hz)} Hz · ${percent(health.lost)} lost` : waiting);
+    const facts = health && [`${Math.round(health.rate_hz)} Hz`, `${percent(health.lost)} lost`, health.delay >= 1 && `${health.delay.toFixed(1)} s late`];
+    setText(text, facts ? facts.filter(Boolean).join(" · ") : isStale(run, now) ? "Silent" : "Measuring");
+    show(element, !run.left);
   }
-  return { element: h("span.signal", {}, bars, text), update };
+  return { element, update };
 }
 
 export function tags(name) {
   const recording = h("span.pill.recording", { hidden: true }, "Recording");
   const simulated = isSimulated(name) && h("span.pill.simulated", { title: "Made-up gaze, not a person’s" }, "Simulated");
-  return { element: h("span.tags", {}, recording, simulated), update: () => show(recording, lessonOf(name)) };
+  return { element: h("span.tags", {}, recording, simulated), update: (run) => show(recording, !run.left && lessonOf(name)) };
 }
