@@ -193,7 +193,11 @@ async def test_the_dashboard_of_one_worker_shows_them_all(server, tmp_path):
                     await socket.send_str("watch car-1")
                     while "gaze" not in [m["type"] for m in await socket.receive_json()]:
                         await socket.send_str("tick")
-            await expect(page.locator(".card")).to_have_count(0, timeout=30_000)
+            await expect(page.locator(".past .card")).to_have_count(len(GAZE), timeout=30_000)
+            saved = await http.get(f"http://{address}/api/streams/car-1/predictions.csv")
+            times = [float(row.split(",")[1]) for row in (await saved.text()).splitlines()[1:]]
+            assert times == sorted(times)
+            assert len(times) > 2
         children = psutil.Process(pool.process.pid).children()
         pool.process.kill()
         await until(lambda: pool.log().count("holds 0 of 4") >= 2)

@@ -138,7 +138,7 @@ async def test_only_the_watched_stream_sends_samples(serve):
                 await web.send(name, simulated(0.5, rate=1000))
             await web.mqtt.end("b")
             heard = []
-            while not any(message["type"] == "left" for message in heard):
+            while not any(message.get("status") == "ended" for message in heard):
                 heard += await page.receive_json()
             (gaze,) = [message for message in heard if message["type"] == "gaze"]
             assert (gaze["stream"], len(gaze["t"])) == ("a", thinning.RATE // 2 + 1)

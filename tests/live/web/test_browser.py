@@ -50,7 +50,7 @@ async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):
         async with web.playing(NASTY, speed=5, samples=lifelike):
             await expect(card.locator("h2")).to_have_text(NASTY)
             await expect(card).to_contain_text("Attentive")
-            await card.press("Enter")
+            await card.get_by_role("link").press("Enter")
             await expect(page.locator(".signal")).to_contain_text("30 Hz")
             await expect(page.locator(".words li").first).to_be_visible()
             for canvas in await page.locator("canvas").all():
@@ -62,7 +62,7 @@ async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):
         await expect(page.locator(".verdict")).to_contain_text("No signal")
         await web.mqtt.end(NASTY)
         await expect(page.locator(".verdict")).to_contain_text("Ended")
-        text = await downloaded(page, button(page, "Download CSV"))
+        text = await downloaded(page, page.get_by_text("Download CSV"))
         rows = [
             (row["stream"], float(row["t"]), row["label"])
             for row in csv.DictReader(text.splitlines())
@@ -77,7 +77,7 @@ async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):
                 await page.get_by_role("navigation").get_by_text(view).click()
                 await expect(page.locator("[aria-current]")).to_have_text(view)
                 assert await page.evaluate("document.documentElement.scrollWidth") == 340
-            await expect(card).to_contain_text("Simulated")
+            await expect(card.first).to_contain_text("Simulated")
     await expect(page.locator("#link")).to_have_text("Not live")
     async with serve("home", address, token="open sesame") as web:
         await expect(page.locator("#link")).to_have_text("Live")
@@ -142,7 +142,7 @@ async def test_zones_are_drawn_named_moved_and_exported(serve, page):
 
 async def test_teach_from_recording_to_a_live_model(serve, page, folder):
     tasks = {"a": "reading", "b": NASTY}
-    label = page.locator(".card .verdict strong")
+    label = page.locator(".card .verdict strong").first
     async with serve() as web:
         await page.goto(f"{web.url}/#/teach")
         await expect(page.locator(".step").first).to_contain_text(str(folder))

@@ -52,20 +52,30 @@ def guard(token: str | None, origins: Collection[str]) -> Middleware:
             return await handler(request)
         if request.path == "/healthz" or request.path.startswith("/static/"):
             return await handler(request)
+        if (request.method, request.path) == ("POST", "/sign-out"):
+            onward = _redirect("./")
+            onward.del_cookie(cookie)
+            return onward
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
         given = request.query.get("token") or bearer
         proof = _digest(given) if given else request.cookies.get(cookie, "")
         if not (proof.isascii() and hmac.compare_digest(proof, key)):
+            if request.path == "/" and "token" in request.query:  # to clear the address bar
+                return _redirect("./#refused")
             if request.path == "/":
                 return static_file("sign-in.html", 401)
             raise web.HTTPUnauthorized(text="send the token, as `Authorization: Bearer TOKEN`")
         if request.path == "/" and "token" in request.query:
-            onward = web.Response(status=303, headers={"Location": "./#/"})
+            onward = _redirect("./#/")
             onward.set_cookie(cookie, key, httponly=True, samesite="Lax", max_age=30 * 86400)
             return onward
         return await handler(request)
 
     return check
+
+
+def _redirect(location: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": location})
 
 
 def _digest(text: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from time import monotonic
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -12,8 +13,9 @@ from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from gazestream.live.broker.limits import OVERLOADED
+from gazestream.live.web.history.log import STALE
 from gazestream.live.web.outbox import Clients
-from gazestream.live.web.roster import STALE, Roster
+from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Load, Source
 
 
@@ -61,16 +63,17 @@ class Metrics(Collector):
         yield Gauge("gazestream_tasks", "Tasks of the event loop", len(asyncio.all_tasks()))
         yield Gauge("gazestream_web_clients", "Open WebSockets", len(clients.open))
         yield Total("gazestream_web_clients_dropped", "For stalling", clients.counts["dropped"])
+        yield Gauge("gazestream_history_bytes", "Results held in memory", self._roster.size)
         yield from self._streams()
         if load.unheld is not None:
             yield from _cluster(load, load.unheld)
 
     def _streams(self) -> Iterator[Metric]:
-        roster = self._roster
-        live = {name: m for name, m in roster.latest.items() if roster.silent_for(name) <= STALE}
-        states = {"live": len(live), "stale": len(roster.latest) - len(live)}
+        runs, since = self._roster.live.values(), monotonic() - STALE
+        live = [run.latest for run in runs if run.predicted_at >= since]
+        states = {"live": len(live), "stale": len(runs) - len(live)}
         predictions, attention, health = (
-            [messages[kind] for messages in live.values() if kind in messages]
+            [messages[kind] for messages in live if kind in messages]
             for kind in ("prediction", "attention", "health")
         )
         labels = Counter(p.label for p in predictions if p.label)

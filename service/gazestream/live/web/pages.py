@@ -1,7 +1,8 @@
 """The dashboard's own WebSocket: the published messages in batches, and the watched gaze.
 
-Beside the messages go `hello` (the streams so far), `left`, `gaze`, `detail` (of the watched
-stream), `tick`, and each panel when it changes. A page sends `tick` back, and `watch NAME`.
+Beside the messages go `hello` (the runs so far), `run` and `gone` (a change to one), `gaze` and
+`detail` (of the watched stream), `tick`, and each panel when it changes. A page sends `tick` back,
+`watch NAME`, `dismiss RUN`, and `recall RUN STIMULUS`, which is answered with `history`.
 """
 
 import asyncio
@@ -18,6 +19,8 @@ from gazestream.core.samples import Samples
 from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
+from gazestream.live.web.history import views
+from gazestream.live.web.history.run import Run
 from gazestream.live.web.outbox import Clients, Outbox
 from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Source
@@ -29,6 +32,7 @@ MAX_UNANSWERED = 8
 """Ticks, of one a second. A frozen tab's socket takes megabytes before it is full."""
 CROWD = 200
 """With more streams than this, the unwatched ones send only their state, once a second."""
+NEVER_HELD = ("event", "error")
 RECENT = 20.0
 """Seconds for which an error is still news to a page that opens."""
 
@@ -44,12 +48,15 @@ class Pages(Output):
     def __init__(self, source: Source, roster: Roster, clients: Clients) -> None:
         self.panels: dict[str, Callable[[], dict[str, Any]]] = {}
         """State that is no stream's, by the `type` that it is sent under."""
+        self.asks_token = False
         self._source, self._roster, self._clients = source, roster, clients
         self._pages: list[Page] = []
         self._sent: dict[str, bytes] = {}
         self._thinners: dict[str, Thinner] = {}
-        self._held: dict[tuple[str, str], Message] = {}
+        self._held: dict[str, dict[str, Message]] = {}
+        """By stream and type."""
         self._any = asyncio.Event()
+        roster.changed = self._tell_run
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
         async with self._clients.welcome(request, as_arrays=True) as outbox:
@@ -89,19 +96,45 @@ class Pages(Output):
     def _greet(self, page: Page) -> None:
         self.refresh()
         roster, since = self._roster, monotonic() - RECENT
-        streams = [roster.summary(name) for name in roster.latest]
         errors = [error for when, error in roster.errors if when > since]
         hello = {"type": "hello", "ready": self._source.load().ready, "errors": errors}
-        for text in [*self._sent.values(), dumps(hello | {"streams": streams})]:
+        hello |= {"runs": self._runs(), "signed_in": self.asks_token}
+        for text in [*self._sent.values(), dumps(hello)]:
             page.outbox.put(text)
 
+    def _runs(self) -> list[dict[str, Any]]:
+        now, runs = monotonic(), self._roster.runs.values()
+        drawn = {run for run in runs if run.status != "ended" and not run.dismissed}
+        if len(drawn) > CROWD:
+            drawn.clear()
+        return [
+            views.state(run, now) | (views.glimpse(run, now) if run in drawn else {})
+            for run in runs
+        ]
+
+    def _tell_run(self, run: Run) -> None:
+        if not self._pages:
+            return
+        if self._roster.live.get(run.name, run) is run:  # its state is newer than these
+            self._held.pop(run.name, None)
+        gone = {"type": "gone", "run": run.id}
+        news = views.state(run, monotonic()) if run.id in self._roster.runs else gone
+        self._send(dumps(news), run.name)
+
     def _take(self, page: Page, text: str) -> None:
-        if text == "tick":
+        verb, _, rest = text.partition(" ")
+        number, _, stimulus = rest.partition(" ")
+        run = self._roster.runs.get(number)
+        if verb == "tick":
             page.unanswered = 0
-        elif text.startswith("watch "):
-            page.watched = text.removeprefix("watch ")
+        elif verb == "watch":
+            page.watched = rest
             self._rewatch()
             self._detail(page.watched)
+        elif verb == "recall" and run:
+            page.outbox.put(dumps(views.history(run, stimulus, monotonic())))
+        elif verb == "dismiss" and run:
+            self._roster.dismiss(run)
 
     def _rewatch(self) -> None:
         self._thinners = {p.watched: Thinner(p.watched) for p in self._pages if p.watched}
@@ -119,33 +152,29 @@ class Pages(Output):
 
     def say(self, message: Message) -> None:
         kind, name = message.type, message.stream
-        if (
-            len(self._roster.latest) <= CROWD
-            or name in self._thinners
-            or kind in ("event", "error")
-        ):
-            self._held.pop((name, kind), None)
+        if kind == "trial":  # it can be large, and a page only needs to know that it is there
+            self._send_watchers(name, {"type": kind, "stream": name})
+        elif len(self._roster.live) <= CROWD or name in self._thinners or kind in NEVER_HELD:
+            if name in self._held:
+                self._held[name].pop(kind, None)
             self._send(to_json(message), name)
         elif kind != "fixation":
-            self._held[name, kind] = message
-
-    def leave(self, stream: str, moved: bool) -> None:
-        self._send(dumps({"type": "left", "stream": stream}), stream)
+            self._held.setdefault(name, {})[kind] = message
 
     def _show(self, name: str, samples: Samples) -> None:
         if (thinner := self._thinners.get(name)) and (gaze := thinner(samples)):
             self._send_watchers(name, gaze)
 
     def _detail(self, name: str) -> None:
-        if latest := self._roster.latest.get(name, {}).get("prediction"):
+        if (run := self._roster.live.get(name)) and (latest := run.latest.get("prediction")):
             head = {"type": "detail", "stream": name}
             self._send_watchers(name, head | self._source.inspect(latest))
 
     def _tick(self) -> None:
         held, self._held = self._held, {}
-        for message in held.values():
-            if message.stream in self._roster.latest:
-                self._send(to_json(message), message.stream)
+        for name, messages in held.items():
+            for message in messages.values():
+                self._send(to_json(message), name)
         for name in self._thinners:
             self._detail(name)
         load = self._source.load()

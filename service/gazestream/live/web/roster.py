@@ -1,5 +1,6 @@
 """The runs of all streams, live and past, kept from the published messages alone."""
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
@@ -7,7 +8,6 @@ from time import monotonic
 
 from gazestream.core.messages import KINDS, Message
 from gazestream.live.output import Output
-from gazestream.live.web.history.log import STALE
 from gazestream.live.web.history.run import RUN_BYTES, Run
 
 MAX_RUN = 16 << 20
@@ -16,6 +16,8 @@ MAX_ALL = 64 << 20
 MAX_PAST = 1000
 BRIEF = 10
 """Predictions. Past runs with fewer go first, so that a flood of names costs nobody's results."""
+LOST_AFTER = 10.0
+"""Seconds of silence before its end that mark a run as lost."""
 KEPT_FOR = 24 * 3600.0
 """Seconds after a run's end."""
 
@@ -56,7 +58,7 @@ class Roster(Output):
 
     def leave(self, stream: str, moved: bool) -> None:
         if run := self.live.get(stream):
-            self._end(run, lost=monotonic() - run.predicted_at > STALE)
+            self._end(run, lost=monotonic() - run.predicted_at > LOST_AFTER)
         for follower in self.followers:
             follower.leave(stream, moved)
 
@@ -76,12 +78,14 @@ class Roster(Output):
             run.dismissed = True
             self.changed(run)
 
-    def expire(self) -> None:
-        """Drop the runs that ended long ago. A lost one waits until someone has dismissed it."""
-        before = monotonic() - KEPT_FOR
-        for run in self._past():
-            if run.ended_at < before and (run.status == "ended" or run.dismissed):
-                self._drop(run)
+    async def expire(self) -> None:
+        """Keep dropping runs that ended long ago. A lost one waits until it is dismissed."""
+        while True:
+            await asyncio.sleep(KEPT_FOR / 1000)
+            before = monotonic() - KEPT_FOR
+            for run in self._past():
+                if run.ended_at < before and (run.status == "ended" or run.dismissed):
+                    self._drop(run)
 
     def _past(self) -> list[Run]:
         return [run for run in self.runs.values() if run.status != "live"]

@@ -57,6 +57,7 @@ class Dashboard:
                 f"to serve the dashboard on {address}, beyond this machine, set GAZESTREAM_TOKEN "
                 "or token_file to a long secret"
             )
+        self._pages.asks_token = bool(token)
         self._source.attach(self._roster)
         runner = web.AppRunner(self._application(token), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
@@ -72,6 +73,7 @@ class Dashboard:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._pages.run())
+            group.create_task(self._roster.expire())
             if self._controls:
                 group.create_task(self._controls.run())
 

@@ -4,6 +4,8 @@ import time
 import zlib
 from typing import Any, Literal, NamedTuple
 
+from pydantic_core import from_json
+
 from gazestream.core.messages import (
     KINDS,
     Attention,
@@ -122,7 +124,8 @@ class Run:
         """Its latest message of each type."""
         quiet = now - self.predicted_at
         head = {"stream": self.name, "stale": quiet > STALE, "age": round(quiet, 1)}
-        return head | {kind: self.latest.get(kind) for kind in KINDS if kind != "error"}
+        published = {kind: from_json(to_json(message)) for kind, message in self.latest.items()}
+        return head | {kind: published.get(kind) for kind in KINDS if kind != "error"}
 
     def entry(self) -> dict[str, Any]:
         """Its line in the list of runs."""

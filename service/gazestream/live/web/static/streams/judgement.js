@@ -1,6 +1,6 @@
 // The one thing to say of a run. The most urgent comes first.
 
-import { isStale, ranked } from "../shared/store.js";
+import { isStale, ranked, state } from "../shared/store.js";
 import { GLANCE_ALERTS, REASONS, alertNames, capital, clock, percent, timeOfDay } from "../shared/words.js";
 
 const LATE_S = 2; // later than this, no command or alert is sent
@@ -8,15 +8,19 @@ const LATE_S = 2; // later than this, no command or alert is sent
 /** A model of attention gives a second opinion on what the rules decide, so a card leaves it out. */
 export const rulesDecide = (run) => Boolean(run.attention) && Object.hasOwn(run.prediction?.probabilities ?? {}, "distracted");
 
-/** An alert stands until the service ends it, also while nothing can be seen. */
-const stands = (run) => run.status !== "ended" && !run.dismissed && run.attention;
+/** An alert stands until the service ends it, also while nothing can be seen. The worst outlasts its stream. */
+function alerted(run) {
+  if (!run.attention || run.dismissed || state.streams.get(run.name) !== run) return false;
+  return run.attention.unresponsive || (run.attention.alerts.length > 0 && run.status !== "ended");
+}
 
-export const isUnresponsive = (run) => Boolean(stands(run)?.unresponsive);
+export const isUnresponsive = (run) => alerted(run) && run.attention.unresponsive;
 
 const lastHeard = (run, now) => timeOfDay(Date.now() - now + run.heard);
 
 /** Why the gaze cannot be judged now, if it cannot. */
 function trouble(run, now) {
+  if (run.status === "ended") return ["Ended", `At ${lastHeard(run, now)}`];
   if (run.status === "lost") return ["Signal lost", `Nothing has come since ${lastHeard(run, now)}`];
   if (isStale(run, now)) return ["No signal", `Nothing has come for ${clock((now - run.heard) / 1000)}`];
   if (run.prediction?.reason === "tracking_lost" && run.attention?.signal !== "head") return REASONS.tracking_lost;
@@ -33,10 +37,10 @@ function byAlerts(attention, fault) {
   return { title: capital(title), why: capital(why.filter(Boolean).join(" · ")), tone: unresponsive ? "emergency" : "alert" };
 }
 
-function byRules({ state, signal, perclos }) {
-  if (state === "unknown") return { title: "Unknown", why: "Not enough fresh gaze to judge", tone: "plain" };
+function byRules({ state: found, signal, perclos }) {
+  if (found === "unknown") return { title: "Unknown", why: "Not enough fresh gaze to judge", tone: "plain" };
   const why = [signal === "head" ? "By head pose" : "By gaze", perclos != null && `PERCLOS ${percent(perclos)}`];
-  return { title: capital(state), why: why.filter(Boolean).join(" · "), tone: state === "attentive" ? "good" : "alert" };
+  return { title: capital(found), why: why.filter(Boolean).join(" · "), tone: found === "attentive" ? "good" : "alert" };
 }
 
 function byModel(prediction) {
@@ -48,9 +52,8 @@ function byModel(prediction) {
 
 /** `tone` is one of emergency, alert, trouble, good, labelled and plain. */
 export function judge(run, now) {
-  if (run.status === "ended") return { title: "Ended", why: `At ${lastHeard(run, now)}`, tone: "plain" };
   const fault = trouble(run, now);
-  if (stands(run) && alertNames(run.attention).length) return byAlerts(run.attention, fault?.[0]);
-  if (fault) return { title: fault[0], why: fault[1], tone: run.dismissed ? "plain" : "trouble" };
+  if (alerted(run)) return byAlerts(run.attention, fault?.[0]);
+  if (fault) return { title: fault[0], why: fault[1], tone: run.status === "ended" || run.dismissed ? "plain" : "trouble" };
   return rulesDecide(run) ? byRules(run.attention) : byModel(run.prediction);
 }
