@@ -10,7 +10,7 @@ from gazestream.recordings import ReadOptions, read_recordings
 def write(tmp_path):
     def write(content, name="gaze.txt"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode("utf-8"))
         return path
 

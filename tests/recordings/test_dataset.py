@@ -60,7 +60,7 @@ def test_what_is_no_data_set(folder, write):
     for paths, message in [
         ([folder], "has no manifest.csv"),
         ([folder / "a.csv"], "'a' needs one label"),
-        ([write("recording,subject,label,t,zone\nr,S,a,0,x\nr,T,a,1,x\n")], "needs one subject"),
+        ([write("recording,subject,label,t,zone\nr,,a,0,x\nr,,a,1,x\n")], "needs one subject"),
         ([write("subject,label,scanpath\nS,a,A-B\n", "dash.csv")], "line 2: .* holds '-'"),
         ([twice, twice], "already named"),
     ]:

@@ -62,7 +62,7 @@ def compare(
     """Test whether two groups look differently, and where. Gaze without zones gets a 3x3 grid."""
     from gazestream.analysis.compare.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
-    from gazestream.recordings import read_dataset
+    from gazestream.recordings import read_usable
     from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
@@ -74,7 +74,7 @@ def compare(
     if dbscan and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
     shared.check_outputs(datasets, report, find_zones)
-    recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
+    recordings = read_usable(*datasets, options=o.options_of(settings, screen, columns))
     zones, origin = settings.rules.zones, ""
     if find_zones:
         from gazestream.analysis import clusters

@@ -17,7 +17,7 @@ def convert(
     fov: o.FovOption = None,
 ) -> None:
     """Print any recording as t,x,y: seconds from 0, and fractions of the screen."""
-    from gazestream.recordings import ReadOptions, read_recordings
+    from gazestream.recordings import ReadOptions, read_parts
     from gazestream.recordings.export import write_csv
 
     options = ReadOptions(screen=o.parse_screen(screen), columns=columns)
@@ -25,10 +25,4 @@ def convert(
         from gazestream.settings import load_settings
 
         options = o.options_of(load_settings(config, fov=fov), screen, columns)
-    recordings = read_recordings(recording, options)
-    for each in recordings:
-        if each.samples.yaw is not None:
-            from gazestream.core.samples import DEFAULT_FOV
-
-            each.samples = each.samples.with_positions(each.fov or DEFAULT_FOV)
-    write_csv(recordings, sys.stdout.buffer)
+    write_csv(lambda: read_parts(recording, options), sys.stdout.buffer)

@@ -49,7 +49,7 @@ def similarity(
     """Print how alike each pair of scanpaths is, from 0 to 1, as CSV. The default is signature."""
     from gazestream.analysis import similarities
     from gazestream.atomic import writing
-    from gazestream.recordings import read_dataset
+    from gazestream.recordings import read_usable
     from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
@@ -61,7 +61,7 @@ def similarity(
     if nearest and (report or figures or confidence):
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
     shared.check_outputs(datasets, output, report, confidence)
-    recordings = read_dataset(*datasets, options=options)
+    recordings = read_usable(*datasets, options=options)
     if window is not None:
         with about(datasets[0]):
             recordings = similarities.in_windows(recordings, window)

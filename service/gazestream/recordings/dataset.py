@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -10,18 +11,20 @@ import numpy as np
 from gazestream.core.samples import Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
-from gazestream.recordings.files import read_recordings, with_options
+from gazestream.recordings.files import joined, read_file, stem_of, with_options, with_warnings
 from gazestream.recordings.formats.cells import read_text
 from gazestream.recordings.formats.header import (
     MAX_RECORDINGS,
     Header,
+    NoTableError,
     about,
-    find_header,
-    read_head,
+    search_header,
 )
-from gazestream.recordings.recording import Recording
-from gazestream.recordings.trackers.names import Names, choose_profile
+from gazestream.recordings.formats.text import Text, open_texts
+from gazestream.recordings.recording import InParts, Recording, UnusableError
+from gazestream.recordings.trackers.names import Names
 from gazestream.recordings.trackers.options import DEFAULTS, ReadOptions
+from gazestream.recordings.usable import fault
 
 log = logging.getLogger(__name__)
 
@@ -37,43 +40,103 @@ _EXPECTED = (
 
 def read_dataset(*paths: str | PathLike[str], options: ReadOptions = DEFAULTS) -> list[Recording]:
     """The recordings of folders with a manifest, tables of samples and tables of scanpaths."""
-    recordings = []
+    return _read_sets(paths, options, lambda samples: None if len(samples) else fault(samples))
+
+
+def read_usable(*paths: str | PathLike[str], options: ReadOptions = DEFAULTS) -> list[Recording]:
+    """The same without those that are wholly lost, sparse or reversed in time."""
+    return _read_sets(paths, options, fault)
+
+
+def _read_sets(
+    paths: Sequence[str | PathLike[str]],
+    options: ReadOptions,
+    find_fault: Callable[[Samples], str | None],
+) -> list[Recording]:
     seen: dict[Path, str] = {}
+    causes: list[str] = []
+    recordings = []
     for path in map(Path, paths):
-        with about(path):
-            if path.is_dir():
-                if not (path / manifest.NAME).exists():
-                    raise GazestreamError(f"has no {manifest.NAME} with path,label,subject")
-                path /= manifest.NAME
-        with about(path):
-            header = find_header(
-                read_head(path), lambda names: _is_dataset(names, options), _EXPECTED
-            )
-            _once(path, "an earlier argument", seen)
-            if header.names.find("t") is None and manifest.is_manifest(header.names):
-                recordings += _read_listed(path, options, seen)
-                continue
-            if header.names.find("t") is None and header.names.find("scanpath") is not None:
-                recordings += _read_scanpaths(path, header)
-                continue
-        recordings += _read_labelled(path, options)
+        for recording in joined(_read_set(path, options, seen, causes, hold=True)):
+            if cause := find_fault(recording.samples):
+                causes.append(f"{path}: recording {recording.name!r} {cause}")
+            else:
+                recordings.append(recording)
+    _tell_left_out(causes, len(recordings))
     for key in ("label", "subject"):
         _spell_alike(recordings, key)
-    return [with_options(recording, options) for recording in recordings]
+    return recordings
+
+
+def _tell_left_out(causes: list[str], kept: int) -> None:
+    if causes and not kept:
+        raise UnusableError(causes[0])
+    for cause in causes:
+        log.warning("left out: %s", cause)
+    if causes:
+        log.warning("left out %d of %d recordings", len(causes), len(causes) + kept)
+
+
+def read_parts(path: str | PathLike[str], options: ReadOptions = DEFAULTS) -> Iterator[InParts]:
+    """The recordings of a file or data set, in memory that does not grow with their length.
+
+    Yields each recording with its samples in parts, which are gone once the next is asked for.
+    """
+    return _read_any(Path(path), options, hold=False)
 
 
 def read_any(path: Path, options: ReadOptions = DEFAULTS) -> list[Recording]:
     """The recordings of one file, which need no labels, or those of a data set."""
+    return joined(_read_any(path, options, hold=True))
+
+
+def _read_any(path: Path, options: ReadOptions, hold: bool) -> Iterator[InParts]:
     if not path.is_dir():
         try:
-            return read_recordings(path, options)
-        except GazestreamError as error:
-            try:
-                with about(path):
-                    find_header(read_head(path), _is_list, _EXPECTED)
-            except GazestreamError:
-                raise error from None
-    return read_dataset(path, options=options)
+            yield from with_warnings(read_file(path, options, hold), path)
+            return
+        except NoTableError:
+            if not search_header(open_texts(path)[0], _is_list):
+                raise
+    unread: list[str] = []
+    count = 0
+    for recording in with_warnings(_read_set(path, options, {}, unread, hold), path):
+        count += 1
+        yield recording
+    _tell_left_out(unread, count)
+
+
+def _read_set(
+    path: Path, options: ReadOptions, seen: dict[Path, str], unread: list[str], hold: bool
+) -> Iterator[InParts]:
+    """The recordings of one data set. `unread` gets the cause for each file that gives none."""
+    with about(path):
+        if path.is_dir():
+            if not (path / manifest.NAME).exists():
+                raise GazestreamError(f"has no {manifest.NAME} with path,label,subject")
+            path /= manifest.NAME
+    with about(path):
+        text = open_texts(path)[0]
+        _once(path, "an earlier argument", seen)
+        header = search_header(text, _is_list)
+        if header and manifest.is_manifest(header.names):
+            yield from _read_listed(path, options, seen, unread, hold)
+            return
+        if header:
+            for recording in _read_scanpaths(text, header):
+                yield with_options(recording, options), iter([recording.samples])
+            return
+    try:
+        for recording, parts in read_file(path, options, hold):
+            for key in ("label", "subject"):
+                if len(recording.samples) and not getattr(recording, key):
+                    raise GazestreamError(
+                        f"{path}: recording {recording.name!r} needs one {key}, and has none or "
+                        f"several; expected {_EXPECTED}"
+                    )
+            yield recording, parts
+    except NoTableError as error:
+        raise GazestreamError(f"{error}\nExpected {_EXPECTED}") from None
 
 
 def _spell_alike(recordings: list[Recording], key: str) -> None:
@@ -86,13 +149,10 @@ def _spell_alike(recordings: list[Recording], key: str) -> None:
         setattr(recording, key, usual[getattr(recording, key).casefold()])
 
 
-def _is_dataset(names: Names, options: ReadOptions) -> bool:
-    return _is_list(names) or bool(choose_profile(names, options))
-
-
 def _is_list(names: Names) -> bool:
     """Whether each row is a whole recording: a scanpath, or a file."""
-    return all(names.find(name) is not None for name in _SCANPATHS) or manifest.is_manifest(names)
+    scanpaths = all(names.find(name) is not None for name in _SCANPATHS)
+    return names.find("t") is None and (scanpaths or manifest.is_manifest(names))
 
 
 def _once(path: Path, place: str, seen: dict[Path, str]) -> None:
@@ -102,54 +162,50 @@ def _once(path: Path, place: str, seen: dict[Path, str]) -> None:
     seen[real] = place
 
 
-def _read_listed(path: Path, options: ReadOptions, seen: dict[Path, str]) -> list[Recording]:
+def _read_listed(
+    path: Path, options: ReadOptions, seen: dict[Path, str], unread: list[str], hold: bool
+) -> Iterator[InParts]:
     entries = manifest.Manifest.read(path).entries()
     if not entries:
         raise GazestreamError("lists no recordings")
-    recordings = []
-    for line, entry in entries.items():
-        with about(f"line {line}"):
-            _once(path.parent / entry.path, f"line {line} of {path}", seen)
-            for recording in read_recordings(path.parent / entry.path, options):
-                recording.label, recording.subject = entry.label, entry.subject
-                recording.fov = entry.fov or recording.fov
-                if recording.samples.zone is None:
-                    recording.setup = entry.setup or recording.setup
-                recordings.append((recording, entry))
     # Trackers give every export one name, such as gaze.csv, in a folder for each recording.
-    uses = Counter(recording.name for recording, _ in recordings)
-    for recording, entry in recordings:
-        if uses[recording.name] > 1:
-            file = Path(entry.path).with_suffix("")
-            inside = "" if recording.name == file.name else f"/{recording.name}"
-            recording.name = file.as_posix() + inside
-    return [recording for recording, _ in recordings]
+    stems = Counter(stem_of(Path(entry.path)) for entry in entries.values())
+    taken = set()
+    for line, entry in entries.items():
+        file, stem = path.parent / entry.path, stem_of(Path(entry.path))
+        try:
+            with about(f"line {line}"):
+                _once(file, f"line {line} of {path}", seen)
+                for recording, parts in read_file(file, options, hold):
+                    if stems[stem] > 1 or recording.name in taken:
+                        inside = "" if recording.name == stem else f"/{recording.name}"
+                        recording.name = Path(entry.path).with_name(stem).as_posix() + inside
+                    taken.add(recording.name)
+                    recording.label, recording.subject = entry.label, entry.subject
+                    recording.fov = entry.fov or recording.fov
+                    if recording.samples.zone is None:
+                        recording.setup = entry.setup or recording.setup
+                    yield with_options(recording, options), parts
+        except UnusableError as error:
+            unread.append(f"{path}: {error}")
 
 
-def _read_labelled(path: Path, options: ReadOptions) -> list[Recording]:
-    recordings = read_recordings(path, options)
-    for recording in recordings:
-        for key in ("label", "subject"):
-            if not getattr(recording, key):
-                raise GazestreamError(
-                    f"{path}: recording {recording.name!r} needs one {key}, and has none or "
-                    f"several; expected {_EXPECTED}"
-                )
-    return recordings
-
-
-def _read_scanpaths(path: Path, header: Header) -> list[Recording]:
-    from gazestream.recordings.formats.table import LINE, read_table
+def _read_scanpaths(text: Text, header: Header) -> list[Recording]:
+    from gazestream.recordings.formats.table import Table
 
     columns = [header.names.find(name) or 0 for name in _SCANPATHS]
-    table = read_table(path, header, [], columns).select(LINE, *map(str, columns))
-    if table.is_empty():
+    table = []
+    for rows in Table(text, header, [], columns):
+        rows.check(header)
+        listed = zip(rows.lines.tolist(), *(rows.texts[place] for place in columns), strict=True)
+        table += [row for row in listed if "".join(filter(None, row[1:])).strip()]
+        if len(table) > MAX_RECORDINGS:
+            raise GazestreamError(f"holds more than the limit of {MAX_RECORDINGS:,} scanpaths")
+    if not table:
         raise GazestreamError("holds no scanpaths")
-    if len(table) > MAX_RECORDINGS:
-        raise GazestreamError(f"holds more than the limit of {MAX_RECORDINGS:,} scanpaths")
     recordings = []
     uses: Counter[str] = Counter()
-    for line, *cells in table.iter_rows():
+    for line, *cells in table:
         with about(f"line {line}"):
             subject, label, scanpath = texts = list(map(read_text, cells))
             if "" in texts:

@@ -1,22 +1,30 @@
 """Samples as the plain table that every command reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
-from gazestream.core.samples import TEXT_COLUMNS, Array, Samples, join
+from gazestream.core.samples import DEFAULT_FOV, TEXT_COLUMNS, Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings.formats.cells import guard
-from gazestream.recordings.recording import Recording
+from gazestream.recordings.recording import InParts, Recording
+
+_FIRST = ("t", "x", "y", "zone", "yaw", "pitch")
+_NAMED = {"name": "recording", "subject": "subject", "label": "label"}
+_MOST_HELD = 2_000_000
+"""Samples."""
 
 
 def to_table(samples: Samples) -> pl.DataFrame:
     """The columns that the samples have, gaze first. What is lost or unknown is null."""
-    columns = samples.columns()
-    order = sorted(columns, key=lambda key: key not in ("t", "x", "y", "zone", "yaw", "pitch"))
-    return pl.DataFrame([_series(key, columns[key]) for key in order])
+    return pl.DataFrame([_series(key, getattr(samples, key)) for key in _in_order(samples)])
+
+
+def _in_order(samples: Samples) -> list[str]:
+    return sorted(samples.columns(), key=lambda key: key not in _FIRST)
 
 
 def _series(key: str, values: Array) -> pl.Series:
@@ -32,20 +40,40 @@ def _series(key: str, values: Array) -> pl.Series:
     return pl.Series(key, values, nan_to_null=True)
 
 
-def write_csv(recordings: Sequence[Recording], file: BinaryIO) -> None:
-    """Each recording from time 0. Several also get their name, subject and label."""
-    if len({recording.samples.zone is None for recording in recordings}) > 1:
+def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO) -> None:
+    """Each recording as positions, from time 0. Several also get their name, subject and label.
+
+    The header must cover all of them, so what is too long to hold is read twice.
+    """
+    held: list[tuple[Recording, list[Samples]]] = []
+    columns: dict[str, None] = {}
+    count = 0
+    for recording, parts in read():
+        held.append((replace(recording, samples=Samples(np.empty(0))), []))
+        for part in parts:
+            columns |= dict.fromkeys(_in_order(_as_positions(part[:0], recording)))
+            if (count := count + len(part)) <= _MOST_HELD:
+                held[-1][1].append(part)
+    if "zone" in columns and "x" in columns:
         raise GazestreamError("one table cannot hold both zones and x and y")
-    counts = [len(recording.samples) for recording in recordings]
-    starts = np.repeat([recording.samples.t[0] for recording in recordings], counts)
-    table = to_table(join([recording.samples for recording in recordings]))
-    # A float holds an epoch time to a few tenths of a microsecond, so further digits are noise.
-    table = table.with_columns((pl.col("t") - starts).round(6) if starts.any() else pl.col("t"))
-    if len(recordings) > 1:
-        rows = np.repeat(np.arange(len(recordings)), counts)
-        for column, key in [("recording", "name"), ("subject", "subject"), ("label", "label")]:
-            cells = [guard(getattr(recording, key) or "") or None for recording in recordings]
-            if any(cells):
-                table = table.with_columns(pl.Series(column, cells, pl.String).gather(rows))
-    for number, part in enumerate(table.iter_slices(100_000)):
-        file.write(part.write_csv(include_header=not number).encode("utf-8"))
+    named = [key for key in _NAMED if len(held) > 1 and any(getattr(r, key) for r, _ in held)]
+    file.write(",".join([*columns, *(_NAMED[key] for key in named)]).encode("utf-8") + b"\n")
+    for recording, samples in held if count <= _MOST_HELD else read():
+        names = [pl.lit(guard(getattr(recording, key) or "") or None).alias(key) for key in named]
+        start = None
+        for part in samples:
+            start = part.t[0] if start is None else start
+            # A float holds an epoch time to a few tenths of a microsecond; the rest is noise.
+            part = replace(part, t=(part.t - start).round(6)) if start else part
+            table = to_table(_as_positions(part, recording))
+            table = table.select(*cells_of(table.columns, columns), *names)
+            file.write(table.write_csv(include_header=False).encode("utf-8"))
+
+
+def cells_of(present: Collection[str], wanted: Iterable[str]) -> list[pl.Expr]:
+    """Selects the wanted columns, empty where a table lacks them."""
+    return [pl.col(name) if name in present else pl.lit(None).alias(name) for name in wanted]
+
+
+def _as_positions(samples: Samples, recording: Recording) -> Samples:
+    return samples.with_positions(recording.fov or DEFAULT_FOV)

@@ -2,14 +2,16 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
-from gazestream.recordings.formats.cells import guard, read_path, read_text
-from gazestream.recordings.formats.header import about, find_header, read_head
+from gazestream.recordings.formats.cells import guard, is_total, read_path, read_text
+from gazestream.recordings.formats.header import about, find_header
+from gazestream.recordings.formats.text import Text, open_texts
 from gazestream.recordings.trackers.names import Names
 
 NAME = "manifest.csv"
@@ -37,16 +39,18 @@ def is_manifest(names: Names) -> bool:
 class Manifest:
     """The rows as they stand, so that a change keeps a person's columns, title and separator."""
 
-    def __init__(self, head: bytes, content: bytes) -> None:
-        self.header = find_header(head, is_manifest, "path,label,subject")
-        self.names = self.header.names
-        self.bom = content.startswith(b"\xef\xbb\xbf")
-        self.newline = "\r\n" if b"\r\n" in head else self.header.newline
-        text = content.decode("utf-8-sig", errors="replace")
-        if max(map(text.count, "\r\n")) > MAX_LINES:
+    def __init__(self, text: Text, bom: bool = False) -> None:
+        self.header = find_header(text, is_manifest, "path,label,subject")
+        self.names, self.bom = Names(self.header.names.given[: self.header.width]), bom
+        self.newline = "\r\n" if b"\r\n" in text.head else "\n"
+        content = b""
+        for block, _ in text.blocks():
+            if len(content := content + block) > MAX_BYTES:
+                raise GazestreamError(f"is larger than the limit of {MAX_BYTES >> 20} MiB")
+        if content.count(b"\n") > MAX_LINES:
             raise GazestreamError(f"has more than the limit of {MAX_LINES:,} lines")
-        body = text.split(self.header.newline, len(self.header.above) + 1)
-        lines = io.StringIO("".join(body[len(self.header.above) + 1 :]), newline="")
+        body = content.split(b"\n", self.header.body_starts)[self.header.body_starts :]
+        lines = io.StringIO(b"".join(body).decode("utf-8", "replace"), newline="")
         reader = csv.reader(lines, delimiter=self.header.separator, skipinitialspace=True)
         try:
             self.rows = list(reader)
@@ -55,15 +59,13 @@ class Manifest:
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
-        head = read_head(path)
-        if path.stat().st_size > MAX_BYTES:
-            raise GazestreamError(f"is larger than the limit of {MAX_BYTES >> 20} MiB")
-        return cls(head, path.read_bytes())
+        text = open_texts(path)[0]
+        # We write UTF-8. A spreadsheet that saved another encoding needs the mark to see that.
+        return cls(text, bom=not path.read_bytes().startswith(text.head))
 
     @classmethod
     def empty(cls) -> "Manifest":
-        content = ",".join(COLUMNS).encode("utf-8") + b"\n"
-        return cls(content, content)
+        return cls(Text(lambda: iter([",".join(COLUMNS).encode("utf-8") + b"\n"])))
 
     def _line(self, row: int) -> int:
         return len(self.header.above) + 2 + row
@@ -79,11 +81,14 @@ class Manifest:
             with about(f"line {self._line(number)}"):
                 if "".join(row[len(self.names) :]).strip():
                     raise GazestreamError("has more values than the header has columns")
-                if "".join(row).strip():
+                if "".join(row).strip() and not (is_total(row) and self._names_no_file(row)):
                     row = row + [""] * (len(self.names) - len(row))
                     cells = {name: "" if at is None else row[at] for name, at in places.items()}
                     entries[self._line(number)] = _entry(cells)
         return entries
+
+    def _names_no_file(self, row: list[str]) -> bool:
+        return not re.search(r"\.[A-Za-z]", "".join(row[self.names.find("path") :][:1]))
 
     def add(self, entry: Entry) -> None:
         fov = [repr(float(side)) for side in entry.fov] if entry.fov else ["", ""]
@@ -106,7 +111,7 @@ class Manifest:
         writer.writerow(self.names.given)
         writer.writerows(row and row + [""] * (len(self.names) - len(row)) for row in self.rows)
         if "\ufffd" in text.getvalue():
-            raise GazestreamError("is not UTF-8 text; save it as UTF-8")
+            raise GazestreamError("is in an unknown encoding; save it as UTF-8")
         return text.getvalue().encode("utf-8-sig" if self.bom else "utf-8")
 
 

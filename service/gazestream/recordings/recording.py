@@ -1,8 +1,11 @@
 """One viewer's recorded gaze."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.errors import GazestreamError
 
 
 @dataclass(slots=True)
@@ -19,3 +22,11 @@ class Recording:
     """False for a letter scanpath, whose times are made up: only its order is real."""
     screen: tuple[float, float] | None = None
     """The width and height of the screen or scene camera in pixels, where they are known."""
+
+
+InParts: TypeAlias = tuple[Recording, Iterator[Samples]]
+"""A recording, and its samples part by part. Its own `samples` are just the first part."""
+
+
+class UnusableError(GazestreamError):
+    """A file is well formed, but is empty or too sparse. Among others, it is left out."""

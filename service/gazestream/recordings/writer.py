@@ -7,7 +7,6 @@ manifest is replaced whole, and names a file only once that holds a sample.
 import itertools
 import os
 import re
-import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,10 +18,11 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from gazestream.atomic import write_file, writing
 from gazestream.core.samples import Fov, Samples, Setup, join
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
-from gazestream.recordings.export import to_table
+from gazestream.recordings.export import cells_of, to_table
 from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN
 from gazestream.recordings.formats.header import about
 from gazestream.recordings.manifest import Entry, Manifest
@@ -62,8 +62,7 @@ class Take:
 
 def _with_columns(table: pl.LazyFrame, columns: list[str]) -> pl.LazyFrame:
     """The table with just these columns, empty where it lacks them, and the format's version."""
-    present = table.collect_schema().names()
-    cells = [pl.col(name) if name in present else pl.lit(None).alias(name) for name in columns]
+    cells = cells_of(table.collect_schema().names(), columns)
     return table.select(*cells, pl.lit(FORMAT).alias(FORMAT_COLUMN))
 
 
@@ -180,16 +179,9 @@ class DatasetWriter:
 
     def _widen(self, path: str, columns: list[str]) -> None:
         """Rewrite a file for a column that came late, as `trial` does with the first marker."""
-        file, draft = self.folder / path, self.folder / f".{path}.new"
-        with about(file):
-            try:
-                with draft.open("wb") as wider:
-                    table = pl.scan_csv(file, infer_schema=False, glob=False)
-                    _with_columns(table, columns).sink_csv(wider)
-                    os.fsync(wider.fileno())
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
+        with writing(self.folder / path) as wider:
+            table = pl.scan_csv(self.folder / path, infer_schema=False, glob=False)
+            _with_columns(table, columns).sink_csv(wider)
 
     def _create(self, entry: Entry) -> str:
         """A new, empty file. With its number, the name is never one that Windows reserves."""
@@ -233,17 +225,7 @@ class DatasetWriter:
                 raise GazestreamError("another program has held it for 10 s") from None
 
     def _save(self, listing: Manifest) -> None:
-        path, draft = self.folder / manifest.NAME, self.folder / ".manifest.new"
-        try:
-            with draft.open("wb") as file:
-                file.write(listing.to_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_file(self.folder / manifest.NAME, listing.to_bytes())
 
 
 def checked_name(what: str, text: str) -> str:

@@ -10,7 +10,7 @@ import pytest
 from gazestream.core.samples import Fov
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Profile, ReadOptions, read_recordings
-from gazestream.recordings.formats import header
+from gazestream.recordings.formats import text as texts
 
 CLEAN = "t,x,y\n5,0.25,0.5\n5.01,,\n5.02,-0.1,1.2\n"
 ROWS = [(5, 0.25, 0.5), (5.01, nan, nan), (5.02, -0.1, 1.2)]
@@ -59,16 +59,14 @@ def test_a_decimal_comma_may_first_appear_late(read):
         ("t,x,y\n", "holds no samples"),
         ("t,x,y", "holds no samples"),
         ("Title\nt,x,y\n0,0.1,0.1\n\n0.1,oops,0.1\n", "line 5: 'x' is 'oops', which is not a"),
-        ("t,x,y\n0,0.1,0.1\n,0.1,0.1\n", "line 3: 't' holds no time"),
+        ("t,x,y\n0,0.1,0.1\n,0.1,0.1\n1,0.1,0.1\n", "line 3: 't' holds no time"),
         ("t,x,y\n0,0,0,5,0,5\n", "line 2 has more values"),
         ('t,x,y\n0,0.1,"0.25', "stray quote"),
         ('t,x,y\n0,0.1,"', "stray quote"),
         pytest.param("t,x,y\n0,0,0" + "," * 10**6, "line 2 is too long", id="endless-row"),
         ("t,x,x,y\n0,0,0,0\n", "two columns are named 'x'"),
         ('t,x,y\n999,0.5,0.5\n"1,004",0.5,0.5\n', "line 3: .* unclear which mark is decimal"),
-        ("when,gx,gy\n0,1,2\n", "its columns are when, gx, gy; .*--columns"),
-        (CLEAN.encode("utf-16"), "save it as UTF-8"),
-        ("t,zone\n0,Tür\n".encode("cp1252"), "save the file as UTF-8"),
+        ("when,gx,gy\n0,1,2\n", "its columns are when, gx, gy; .*\n  --columns"),
         ("recording,t,zone\na,0,x\n,1,x\nb,0,x\n", "line 3: the recording is empty"),
         (table(x=960, y=540), "pixels, not fractions.*--screen"),
         (table(x=960, y=540, count=3) + "1,0,0\n" * 9, "pixels, not fractions"),
@@ -88,7 +86,7 @@ def test_bad_input_names_the_file_and_the_cause(read, content, message):
 
 
 def test_odd_but_legal_values_are_kept(read):
-    samples = read(table() + "1e9,4000,-900\n0.1,1.4,-0.3\n0.1,0,0\n").samples
+    samples = read(table() + "1e9,4000,-900\n0.1,1.4,-0.3\n0.1,0,1\n").samples
     assert samples.t[-3:].tolist() == [1e9, 0.1, 0.1]
     assert samples.x[-3:].tolist() == pytest.approx([4000, 1.4, 0])
     assert len(read("t,zone\n0,a\n40,b\n41,a\n300,b\n301,a\n").samples) == 5
@@ -152,7 +150,7 @@ def test_labels_of_single_samples_do_not_split_a_recording(read):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(header, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(texts, "MAX_FILE_BYTES", 10)
     with pytest.raises(GazestreamError, match="larger than the limit"):
         read(CLEAN)
 

@@ -36,6 +36,7 @@ LAYOUTS = {
         [0.9, 0.9, 0.25, 0.5, 0],
     ),
     "gazepoint-filtered": ("G", ["FPOGX::percent", "FPOGY", "FPOGV"], [0.25, 0.5, 1], [0, 0, 0]),
+    "tobii-glasses-3": ("Gaze2d", ["gaze2d.x", "gaze2d.y"], [0.25, 0.5], [-3.4e38, -3.4e38]),
     "xdf-gaze": (
         "Any",
         [*SIDES, "a:Confidence::left", "b:Confidence::right"],
@@ -86,8 +87,32 @@ def test_zones_come_as_one_channel_of_text(stream):
     assert layout.samples([["road"], [""]], [1, 2]).zone.tolist() == ["road", ""]
 
 
+def test_smi_writes_a_lost_eye_as_zeros(stream, same):
+    layout = choose_layout(stream("iViewX", "Gaze", SIDES), ReadOptions(screen=(800, 600)))
+    same(layout.samples([[0, 0, 200, 300], [0] * 4], [1, 2]), [(1, 0.25, 0.5), (2, nan, nan)])
+
+
+def test_gazepoints_saccades_are_no_loss(stream):
+    layout = choose_layout(stream("G", "gaze", ["FPOGX", "FPOGY", "FPOGV"]))
+    rows = [[0.2, 0.5, 1], [0.2, 0.5, 1], [0.4, 0.5, 0], [0.4, 0.5, 0], [0.6, 0.5, 0]]
+    lost = [layout.samples([row], [t]).lost[0] for t, row in enumerate(rows)]
+    assert lost == [False, False, False, True, False]
+
+
+def test_a_cabin_camera_sends_angles_head_and_eyelid(stream):
+    channels = ["yaw::radians", "pitch::radians", "head_yaw::degrees", "eyelid"]
+    samples = choose_layout(stream("cam", "Gaze", channels)).samples([[np.pi / 4, 0, 20, 9]], [1])
+    found = {key: values[0] for key, values in samples.columns().items()}
+    assert found == {"t": 1, "yaw": 45, "pitch": 0, "head_yaw": 20, "eyelid": 9}
+    vector = Profile("mine", stream="cam", direction=["-#1", "#2", "#3"], eyelid="1-#4")
+    layout = choose_layout(stream("cam", "Misc", 4), ReadOptions(profiles=[vector]))
+    samples = layout.samples([[1, 0, 1, 0.25]], [1])
+    assert (samples.yaw[0], samples.pitch[0], samples.eyelid[0]) == (-45, 0, 0.75)
+
+
 def test_only_gaze_is_taken(stream):
-    assert all(stream("a", kind, 2).is_gaze() for kind in ("Gaze", "gaze", "Eyetracker"))
+    assert all(stream("a", kind, 2).is_gaze() for kind in ("Gaze", "Gaze2d", "Eyetracker"))
+    assert not stream("pupil_capture_pupillometry_only", "Gaze", 7).is_gaze()
     assert stream("a", "Gaze", 2, REPLAY_SOURCE + "a").is_gaze()
     assert stream("Cam 1", "Misc", 2).is_gaze([Profile("mine", stream="cam*")])
     assert not stream("a", "EEG", 2).is_gaze()

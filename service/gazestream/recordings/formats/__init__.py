@@ -1,1 +1,1 @@
-"""From a file's bytes to columns: delimited text, EyeLink and XDF."""
+"""From a file's bytes to columns: delimited text, spreadsheets, JSON, EyeLink and XDF."""

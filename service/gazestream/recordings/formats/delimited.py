@@ -1,194 +1,284 @@
 """Recordings in a table: our own, a tracker's export, or one that options describe."""
 
-from collections import Counter
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Array, Fov, Samples
+from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Array, Fov, Samples, join
 from gazestream.errors import GazestreamError
-from gazestream.recordings.formats import vendors
-from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, MISSING, read_text, unguard
-from gazestream.recordings.formats.header import MAX_RECORDINGS, Header, about, find_header
-from gazestream.recordings.formats.table import LINE, read_table, text_codes, whole_lines
-from gazestream.recordings.recording import Recording
+from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, read_name, read_text, unguard
+from gazestream.recordings.formats.recognise import recognise
+from gazestream.recordings.formats.roster import Key, Roster, Texts, group_rows
+from gazestream.recordings.formats.rows import Sorter
+from gazestream.recordings.formats.table import Rows, Table, text_codes
+from gazestream.recordings.formats.text import Text
+from gazestream.recordings.recording import InParts, Recording, UnusableError
 from gazestream.recordings.trackers import units
-from gazestream.recordings.trackers.gaze import Size, known_speed, merge_eyes
-from gazestream.recordings.trackers.names import choose_profile
+from gazestream.recordings.trackers.mapping import Size
+from gazestream.recordings.trackers.markers import PLAIN as PLAIN_MARKERS
+from gazestream.recordings.trackers.markers import WORDED, Marker, Timeline, parse_marker
+from gazestream.recordings.trackers.names import tidy
 from gazestream.recordings.trackers.options import ReadOptions
-from gazestream.recordings.trackers.profiles import Profile, listed
-
-EXPECTED = (
-    "t,x,y or t,zone or a tracker's export. Name other columns and their units, "
-    "as in --columns t=time:ms,x=gx:px,y=gy:px"
+from gazestream.recordings.trackers.profiles import (
+    listed,
+    parse_columns,
 )
 
-_OPTIONAL = ("speed_kmh", "head_yaw", "head_pitch", "eyelid", "pupil", "target_x", "target_y")
-
-Rows = slice | Array
-
-
-def read_delimited(path: Path, head: bytes, options: ReadOptions) -> list[Recording]:
-    expected = f"the columns in --columns {options.columns}" if options.columns else EXPECTED
-    header = find_header(head, lambda names: choose_profile(names, options), expected)
-    profile = choose_profile(header.names, options)
-    assert profile
-    if options.columns:
-        header.names.require(profile)
-    profile = vendors.refine(profile, path, header, options)
-    return _Table(path, header, profile, options).recordings(path.stem)
+_OUT_OF_ORDER_S = 2.0
+"""How far a sample may be from its place, in a table that is not in order of time."""
 
 
-class _Table:
-    """A table's columns as arrays, from which each recording takes its rows."""
+@dataclass
+class _Block:
+    """The samples among some rows, with their texts read."""
 
-    def __init__(self, path: Path, header: Header, profile: Profile, options: ReadOptions) -> None:
-        self.profile, self.options, self.names = profile, options, header.names
-        find = self.names.find
-        self.clock = find(profile.t) or 0
-        self.eyes = self.names.eyes(profile) if profile.zone == "zone" else []
-        self.angles = not self.eyes and profile.zone == "zone" and self.names.angles(profile)
-        self.eyes = self.angles or self.eyes
-        self.confidence = find(profile.confidence)
-        found = ((key, find(getattr(profile, key))) for key in _OPTIONAL)
-        self.optional = {key: place for key, place in found if place is not None}
-        self.size = [find(profile.width), find(profile.height)]
-        version = find(FORMAT_COLUMN)
-        wanted = [self.clock, self.confidence, version, *self.size, *self.optional.values()]
-        numbers = {place for place in sum(self.eyes, (*wanted,)) if place is not None}
+    rows: Rows
+    texts: Texts
+    groups: dict[Key, slice | Array]
+
+
+class TableReader:
+    """First learns what recordings and markers a table has, and then hands out their samples."""
+
+    def __init__(self, path: Path, text: Text, options: ReadOptions) -> None:
+        header, mapping = recognise(path, text, options)
+        self.names, self.mapping, self.options = header.names, mapping, options
+        self.given = parse_columns(options.columns)
+        profile, find = mapping.profile, header.names.find
+        self.clock, self.version = find(profile.t) or 0, find(FORMAT_COLUMN)
+        self.confidence = None if mapping.eyes else find(profile.confidence)
+        self.size = [
+            place for key in (profile.width, profile.height) if (place := find(key)) is not None
+        ]
         keys = [
             "recording",
             "subject",
             "label",
             "trial",
             "stimulus",
-            *([] if self.eyes else ["zone"]),
+            *["zone"] * (not mapping.eyes),
         ]
-        texts = {key: place for key in keys if (place := find(getattr(profile, key))) is not None}
-        rules = ((find(name), value.lower()) for name, value in profile.rows.items())
+        found = ((key, find(getattr(profile, key))) for key in keys)
+        self.texts = {key: place for key, place in found if place is not None}
+        rules = ((find(name), tidy(value)) for name, value in profile.rows.items())
         only = next(((place, value) for place, value in rules if place is not None), None)
+        message = find(profile.message)
+        if message in self.texts.values():  # as with --columns trial=marker
+            message = None
+        gaze = list(dict.fromkeys(column.place for eye in mapping.eyes for column in eye.axes))
+        self.sorter = Sorter(header, self.clock, gaze, self.texts.get("zone"), message, only)
 
-        source = path if version is None else whole_lines(path.read_bytes())
-        table = read_table(source, header, numbers, set(texts.values()), only)
-        if table.is_empty():
-            raise GazestreamError("holds no samples")
-        self.lines: pl.Series = table[LINE]
-        self.numbers = {place: table[str(place)].to_numpy() for place in numbers}
-        if version is not None and (self.numbers[version] > FORMAT).any():
-            raise GazestreamError("was written by a newer gazestream; upgrade to read it")
-        cleaners = dict.fromkeys(TEXT_COLUMNS, unguard if version else _read_name)
-        self.texts = {
-            key: text_codes(table[str(place)], cleaners.get(key, read_text))
-            for key, place in texts.items()
-        }
-        self.t, self.unit_is_stated = self._seconds()
+        numbers = {self.clock, self.version, self.confidence, *self.size, *mapping.places()}
+        texts = {message, only[0] if only else None, *self.texts.values()}
+        places = ([p for p in wanted if p is not None] for wanted in (numbers, texts))
+        self.table = Table(text, header, next(places), next(places), self.clock)
+        self.table.ends_with_newline = self.version is not None
+        # Trackers write their event messages unquoted, with any quotes that those hold.
+        self.table.quoted = not only or header.separator != "\t" or (header.line or "")[:1] == '"'
 
-    def _seconds(self) -> tuple[Array, bool]:
-        t = self.numbers[self.clock]
-        if not -units.MAX_TIME < t.min() <= t.max() < units.MAX_TIME:
-            line = self.lines[int(np.argmin(abs(t) < units.MAX_TIME))]
-            raise GazestreamError(f"line {line}: {self.names.given[self.clock]!r} holds no time")
-        choices, stated = listed(self.profile.time_unit), self.names.unit(self.clock)
-        if stated in units.PER_SECOND and not (self.options.columns and choices):
-            choices = listed(stated)
-        return t / units.PER_SECOND[units.likely_time_unit(t, choices or ["s"])], bool(choices)
+        self.roster = Roster()
+        self.markers: dict[Key, list[tuple[float, Marker]]] = defaultdict(list)
+        self.without_samples: dict[str, None] = {}
+        """The recordings that rows of events name, and perhaps no sample."""
+        self.screens: dict[Key, Size | None] = {}
+        self.per_second, self.positions_checked = 0.0, mapping.kind != "x"
 
-    def _groups(self) -> list[Rows]:
-        """The rows of each recording, in the order in which the recordings first appear."""
-        # Only our own `recording` column is unique. Elsewhere two people may share a name.
-        own = self.profile.recording == "recording" and "recording" in self.texts
-        keys = [key for key in ["recording", *([] if own else ["subject"])] if key in self.texts]
-        varying = [key for key in keys if np.count_nonzero(self.texts[key][0] != "") > 1]
-        if not varying:
-            return [slice(None)]
-        key = np.zeros(len(self.t), np.int64)
-        for column in varying:
-            names, codes = self.texts[column]
-            if "" in names:
-                line = self.lines[int(np.argmax(names[codes] == ""))]
-                raise GazestreamError(f"line {line}: the {column} is empty")
-            key = key * len(names) + codes
-        order = np.argsort(key, kind="stable")
-        starts = np.flatnonzero(np.diff(key[order])) + 1
-        if len(starts) >= MAX_RECORDINGS:
-            raise GazestreamError(f"holds more than the limit of {MAX_RECORDINGS:,} recordings")
-        return [*sorted(np.split(order, starts), key=lambda rows: rows[0])]
-
-    def recordings(self, stem: str) -> list[Recording]:
-        groups = self._groups()
-        several = len(groups) > 1
-        # A tracker's own name for its one recording means less than the name of the file.
-        named = several or self.options.columns or self.profile.recording == "recording"
-        recordings = []
-        for rows in groups:
-            label, subject = self._text("label", rows), self._text("subject", rows)
-            name = (named and self._text("recording", rows)) or stem
-            if several and "recording" not in self.texts:
-                name = f"{stem}_{subject}"
-            with about(f"recording {name!r}") if several else nullcontext():
-                samples = self._samples(rows)
-            fov = Fov(*self.profile.fov) if self.profile.fov else None
-            setup = self.profile.setup if self.eyes else "zones"
-            screen = self._screen(lambda place, rows=rows: self.numbers[place][rows])  # type: ignore[misc]
-            recordings.append(Recording(name, samples, label, subject, fov, setup, screen=screen))
-        if several:  # each may be too short to tell
-            t = np.concatenate([self.t[rows] for rows in groups])
-            zones = [] if self.eyes else [self.texts["zone"][1][rows] for rows in groups]
-            self._check_clock(t, np.concatenate(zones) if zones else None)
-        uses = Counter(recording.name for recording in recordings)
-        for recording in recordings:
-            if uses[recording.name] > 1:
-                recording.name = f"{recording.subject}_{recording.name}"
-        return recordings
-
-    def _text(self, key: str, rows: Rows) -> str | None:
-        """The one value that a column has in a recording, leaving out empty cells."""
-        if key not in self.texts:
-            return None
-        names, codes = self.texts[key]
-        values = set(names if len(names) == 1 else names[np.unique(codes[rows])]) - {""}
-        return values.pop() if len(values) == 1 else None
-
-    def _check_clock(self, t: Array, zones: Array | None) -> None:
-        units.check_clock(t, zones, self.names.given[self.clock], self.unit_is_stated)
-
-    def _samples(self, rows: Rows) -> Samples:
-        def column(place: int) -> Array:
-            return self.numbers[place][rows]
-
-        samples = Samples(self.t[rows])
-        if self.angles:
-            angles = merge_eyes(column, self.eyes, self.profile.lost)
-            samples.yaw, samples.pitch = (side.astype(np.float32) for side in angles)
-        elif self.eyes:
-            x, y = merge_eyes(column, self.eyes, self.profile.lost)
-            profile = units.with_stated_unit(self.profile, self.names, self.eyes[0].x)
-            samples.x, samples.y = units.checked_fractions(x, y, profile, self._screen(column))
+    def recordings(self, stem: str, hold: bool) -> Iterator[InParts]:
+        """With `hold`, keep what was parsed in memory rather than read the file twice."""
+        blocks: Iterable[_Block] = self._blocks(survey=True)
+        if hold or self.table.text.is_short:
+            blocks = list(blocks)
+        elif self._needs_survey():
+            deque(blocks, 0)
+            blocks = self._blocks(survey=False)
         else:
-            names, codes = self.texts["zone"]
-            samples.zone = names[codes[rows]]
-            if self.confidence is not None:
-                samples.zone[column(self.confidence) < MIN_CONFIDENCE] = ""
-        for key, place in self.optional.items():
-            setattr(samples, key, known_speed(column(place)))
-        for key in self.texts.keys() & {"trial", "stimulus"}:
-            names, codes = self.texts[key]
-            setattr(samples, key, names[codes[rows]] if any(names) else None)
-        if not self.profile.ordered:
-            samples = samples[np.argsort(samples.t, kind="stable")]
-        self._check_clock(samples.t, samples.zone)
+            blocks = self._blocks(survey=False)
+            self.roster.note(("", ""), 0, 2**62, set())
+        self.roster.close()
+        profile = self.mapping.profile
+        names = self.roster.names(stem, "recording" in self.given or not profile.names("recording"))
+        waiting: dict[Key, deque[Samples]] = defaultdict(deque)
+        progress, done = self._samples(blocks, waiting), -1
+
+        def parts(key: Key) -> Iterator[Samples]:
+            nonlocal done
+            while True:
+                while waiting[key]:
+                    yield waiting[key].popleft()
+                if done >= self.roster.listed[key].last_block:
+                    return
+                done = next(progress, 2**62)
+
+        for key, entry in self.roster.listed.items():
+            samples = parts(key) if profile.ordered else _in_order(parts(key))
+            if (first := next(samples, None)) is None:
+                raise UnusableError("holds no samples")
+            label = entry.label
+            fov = Fov(*profile.fov) if profile.fov else None
+            setup = profile.setup if self.mapping.eyes else "zones"
+            recording = Recording(names[key], first, label, key[1] or None, fov, setup)
+            recording.screen = self.screens[key]
+            yield recording, chain([first], samples)
+            deque(samples, 0)
+        if not names:
+            raise UnusableError("holds no samples")
+        named = {name for name, _ in names}
+        for name in [name for name in self.without_samples if name not in named]:
+            yield Recording(name, Samples(np.empty(0))), iter(())
+
+    def _needs_survey(self) -> bool:
+        """Whether the rows may have something to say of the recordings as a whole."""
+        if self.sorter.message is not None or self.texts.keys() & {"recording", "subject", "label"}:
+            return True
+        return bool(self.sorter.sort(next(iter(self.table)))[1])
+
+    def _blocks(self, survey: bool) -> Iterator[_Block]:
+        unplaced: list[tuple[int, str]] = []
+        for number, given in enumerate(self.table):
+            rows, messages = self.sorter.sort(given)
+            if self.version is not None and (rows.numbers[self.version] > FORMAT).any():
+                raise GazestreamError("was written by a newer gazestream; upgrade to read it")
+            as_name = read_name if self.version is None else unguard
+            texts = {
+                key: text_codes(rows.texts[place], as_name if key in TEXT_COLUMNS else read_text)
+                for key, place in self.texts.items()
+                if len(rows)
+            }
+            block = _Block(rows, texts, group_rows(texts, len(rows)) if len(rows) else {})
+            if survey:
+                self._note_recordings(block, number, given)
+                unplaced = self._note_markers(block, [*unplaced, *messages.items()])
+            yield block
+
+    def _note_recordings(self, block: _Block, number: int, given: Rows) -> None:
+        for key, rows in block.groups.items():
+            labels = set()
+            if "label" in block.texts:
+                names, codes = block.texts["label"]
+                labels = set(names if len(names) == 1 else names[np.unique(codes[rows])])
+            self.roster.note(key, int(block.rows.lines[rows][0]), number, labels)
+        if "recording" in self.texts and len(block.rows) < len(given):
+            cells = given.texts[self.texts["recording"]]
+            if (words := given.words.get(self.clock)) is not None:
+                cells = cells.filter(words.is_null())
+            named = filter(None, map(read_text, cells.unique(maintain_order=True).head(1000)))
+            self.without_samples |= dict.fromkeys(name for name in named if name[0] != "#")
+
+    def _note_markers(
+        self, block: _Block, messages: list[tuple[int, str]]
+    ) -> list[tuple[int, str]]:
+        """Give each message to the recording of the next sample. Return those that have none."""
+        if not messages or not block.groups:
+            return messages
+        keys, owners = list(block.groups), np.empty(len(block.rows), int)
+        for number, rows in enumerate(block.groups.values()):
+            owners[rows] = number
+        following = np.searchsorted(block.rows.lines, [line for line, _ in messages]).tolist()
+        for (line, text), row in zip(messages, following, strict=True):
+            if row < len(owners) and (marker := parse_marker(text)):
+                self.markers[keys[owners[row]]].append((line, marker))
+        return [pair for pair, row in zip(messages, following, strict=True) if row == len(owners)]
+
+    def _samples(
+        self, blocks: Iterable[_Block], waiting: dict[Key, deque[Samples]]
+    ) -> Iterator[int]:
+        """Add each block's samples to those that wait, and yield its number."""
+        # Beside columns that name the trials, a bare word in a message is no trial.
+        rank = WORDED if self.texts.keys() & {"trial", "stimulus"} else PLAIN_MARKERS
+        markers: dict[Key, list[tuple[float, Marker]]] = defaultdict(list)
+        for key, found in self.markers.items():
+            markers[self.roster.filled_in(key)] += found
+        timelines = {key: Timeline(found, rank) for key, found in markers.items()}
+        for number, block in enumerate(blocks):
+            groups = self.roster.whole(block.groups)
+            for key, rows in groups.items():
+                if not self.screens.get(key):
+                    self.screens[key] = self._screen(block.rows, rows)
+            if groups:
+                samples = self._read(block, groups)
+            for key, rows in groups.items():
+                part = self.mapping.place(samples[rows], self.screens[key])
+                if key in timelines:
+                    trial, stimulus = timelines[key].at(block.rows.lines[rows])
+                    part.trial = trial if part.trial is None else part.trial
+                    part.stimulus = stimulus if part.stimulus is None else part.stimulus
+                waiting[key].append(part)
+            yield number
+
+    def _read(self, block: _Block, groups: dict[Key, slice | Array]) -> Samples:
+        """The samples of all of a block's recordings. The first that can tell settle the units."""
+        numbers = block.rows.numbers
+        if not self.per_second:
+            self._check_flags(numbers)
+            self.per_second = self._time_unit(block, list(groups.values()))
+        t = numbers[self.clock]
+        samples = self.mapping.read(numbers.__getitem__, t / self.per_second)
+        for key in block.texts.keys() & {*TEXT_COLUMNS}:
+            names, codes = block.texts[key]
+            setattr(samples, key, names[codes] if key == "zone" or any(names) else None)
+        if samples.zone is not None and self.confidence is not None:
+            samples.zone[numbers[self.confidence] < MIN_CONFIDENCE] = ""
+        if not self.positions_checked and samples.x is not None and samples.y is not None:
+            place = self.mapping.eyes[0].axes[0].place
+            self.mapping.profile = units.with_stated_unit(self.mapping.profile, self.names, place)
+            x, y = units.some_tracked(samples.x, samples.y)
+            if len(x):
+                screen = max(filter(None, self.screens.values()), default=None)
+                self.mapping.profile = units.with_checked_unit(x, y, self.mapping.profile, screen)
+                self.positions_checked = True
         return samples
 
-    def _screen(self, column: Callable[[int], Array]) -> Size | None:
-        sides = [float(np.fmax.reduce(column(place))) for place in self.size if place is not None]
+    def _check_flags(self, numbers: dict[int, Array]) -> None:
+        """Notice where `--columns valid=` names Tobii's codes, in which 0 is good."""
+        eyes = self.mapping.eyes
+        flags = [numbers[eye.valid.place] for eye in eyes if eye.valid and eye.valid.scale > 0]
+        if not ("valid" in self.given and flags):
+            return
+        values = set(np.unique(flags[0][flags[0] == flags[0]]).tolist())
+        if {0, 4} <= values <= {0, 1, 2, 3, 4}:
+            self.mapping.eyes = [eye._replace(valid=None, validity=eye.valid) for eye in eyes]
+        elif not np.any(flags) and len(np.unique(numbers[eyes[0].axes[0].place])) > 5:
+            raise GazestreamError(
+                "valid= is 0 in every sample, although the gaze moves. If 0 means good, as in "
+                "Tobii's older codes, write validity= in its place"
+            )
+
+    def _time_unit(self, block: _Block, groups: list[slice | Array]) -> float:
+        """The clock's ticks a second. One recording at a tracker's rate speaks for all."""
+        profile, times = self.mapping.profile, block.rows.numbers[self.clock]
+        choices, stated = listed(profile.time_unit), self.names.unit(self.clock)
+        if self.table.dates is not None:
+            choices = ["s"]
+        elif stated in units.PER_SECOND and "time_unit" not in self.given:
+            choices = listed(stated)
+        rows = groups[0] if len(groups) == 1 else np.r_[tuple(groups)]
+        if len(groups) > 1 and self.mapping.eyes:
+            steps = [units.typical_step(times[each]) or np.inf for each in groups[:100]]
+            rows = groups[int(np.argmin(steps))] if min(steps) < np.inf else rows
+        t = times[rows] if profile.ordered else np.sort(times[rows])
+        per_second = units.PER_SECOND[units.likely_time_unit(t, choices or ["s"])]
+        zones = None if self.mapping.eyes else block.texts["zone"][1][rows]
+        units.check_clock(t / per_second, zones, self.names.shown(self.clock), bool(choices))
+        return per_second
+
+    def _screen(self, block: Rows, rows: slice | Array) -> Size | None:
+        sides = [float(np.fmax.reduce(block.numbers[place][rows])) for place in self.size]
         if len(sides) == 2 and all(1 <= side < 1e6 for side in sides):
             return sides[0], sides[1]
-        return self.profile.screen or self.options.screen
+        return self.mapping.profile.screen or self.options.screen
 
 
-def _read_name(cell: str) -> str:
-    zone = read_text(cell)
-    return "" if zone.lower() in MISSING else zone
+def _in_order(parts: Iterator[Samples]) -> Iterator[Samples]:
+    """The samples sorted by time. The end of each part waits for any that belong before it."""
+    held: list[Samples] = []
+    for part in parts:
+        if held and (early := held[0].t < part.t.min() - _OUT_OF_ORDER_S).any():
+            yield held[0][early]
+            held = [held[0][~early]]
+        part = join([*held, part])
+        held = [part[np.argsort(part.t, kind="stable")]]
+    yield from held

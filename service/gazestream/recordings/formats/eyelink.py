@@ -1,28 +1,33 @@
 """EyeLink ASC: blocks of samples among lines of events and messages."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
 
 from gazestream.core.samples import Array, Fov, Samples
 from gazestream.errors import GazestreamError
-from gazestream.recordings.recording import Recording
+from gazestream.recordings.formats.table import single_spaces
+from gazestream.recordings.formats.text import Text
+from gazestream.recordings.recording import InParts, Recording, UnusableError
 from gazestream.recordings.trackers import units
-from gazestream.recordings.trackers.gaze import merge_eyes
-from gazestream.recordings.trackers.names import Eye
+from gazestream.recordings.trackers.mapping import Eye, Mapping, Size
+from gazestream.recordings.trackers.markers import WORDED, Marker, Timeline, parse_marker
+from gazestream.recordings.trackers.names import Column
 from gazestream.recordings.trackers.options import ReadOptions
 from gazestream.recordings.trackers.profiles import built_in
 
 MAX_LAYOUT_CHANGES = 2_000
 
-_SETTING = re.compile(
-    rb'\n"?((?:START|SAMPLES|END)[\t ;,"]|MSG[^\n]{1,40}?(?:GAZE|DISPLAY)_COORDS)([^\n]{0,200})',
-    re.IGNORECASE,
-)
+_NOTE = re.compile(rb'\n"?(START|SAMPLES|END|MSG)[\t ;,"]([^\n]{0,1000})', re.IGNORECASE)
+_MESSAGE = re.compile(r'[\s;,"]*(\d+(?:[.,]5)?)[\s;,"]+(?:(-?\d+) +(?=\D))?(.*?)[\s;,"]*')
 _SAMPLE = re.compile(rb"\n\d+(?:\.\d+|,\d(?= ?[\t;]))? ?([\t;, ]) *[-.\d]")
+
+Box = tuple[float, ...]
+"""Left, top, width and height of the screen, in pixels."""
 
 
 @dataclass
@@ -32,78 +37,111 @@ class _Layout:
     eyes: int
     doubled: bool
     """Above 1,000 Hz, two samples may share a whole millisecond."""
-    box: tuple[float, ...] | None
-    """Left, top, width and height of the screen, in pixels."""
+    box: Box | None
 
 
-def read_eyelink(path: Path, options: ReadOptions) -> list[Recording]:
-    data = b"\n" + path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    if data.count(b"\n", 0, 4096) == 1:
-        data = data.replace(b"\r", b"\n")
-    layouts, resolutions = _settings(data)
-    first = _SAMPLE.search(data, min(layouts, default=0))
-    if not first:
-        raise GazestreamError("holds no samples; run edf2asc without -e or -ns")
-    if not layouts:
-        raise GazestreamError("has no START line to name the eyes; run edf2asc without -s or -ne")
-    profile = built_in()["eyelink"]
-    parts = []
-    ends = [*list(layouts)[1:], len(data)]
-    for (start, layout), end in zip(layouts.items(), ends, strict=True):
-        columns = _columns(data[start:end], layout.eyes, first[1].decode("ascii"))
-        t = columns[0]
-        if layout.doubled:
-            t = t + 0.5 * np.r_[False, t[1:] == t[:-1]][: len(t)]
-        eyes = [Eye(1 + 3 * eye, 2 + 3 * eye) for eye in range(layout.eyes)]
-        x, y = merge_eyes(columns.__getitem__, eyes, profile.lost)
-        screen = options.screen
-        if layout.box:
-            left, top, width, height = layout.box
-            x, y, screen = x - left, y - top, (width, height)
-        parts.append((t / 1000, *units.checked_fractions(x, y, profile, screen)))
-    samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
-    if not len(samples):
-        raise GazestreamError("holds no samples that can be read")
-    fov = None
-    if screen and resolutions:
-        degrees = np.array(screen) / np.median(resolutions, axis=0)
-        fov = Fov(*degrees.tolist()) if degrees.max() <= 360 else None
-    return [Recording(path.stem, samples, fov=fov, setup=profile.setup, screen=screen)]
+class _Notes:
+    """What the lines between the samples say."""
 
+    def __init__(self, text: Text) -> None:
+        self.layouts: dict[tuple[int, int], _Layout] = {}
+        """By the block and the byte at which each starts."""
+        self.resolutions: list[list[float]] = []
+        """The pixels a degree of each stretch of samples."""
+        self.markers: list[tuple[float, Marker]] = []
+        self.separator = ""
+        self._boxes: dict[bytes, Box] = {}
+        self._layout: _Layout | None = None
+        for number, (block, _) in enumerate(text.blocks()):
+            block = b"\n" + block
+            for found in _NOTE.finditer(block):
+                self._take(found[1].upper(), found[2], (number, found.start()))
+            # Before the first START, the results of a calibration look like samples.
+            start = min((at for n, at in self.layouts if n == number), default=0)
+            if not self.separator and (first := _SAMPLE.search(block, start)):
+                self.separator = first[1].decode("ascii")
+        for layout in self.layouts.values():  # some experiments state the screen only later
+            layout.box = layout.box or next(iter(self._boxes.values()), None)
 
-def _settings(data: bytes) -> tuple[dict[int, _Layout], list[list[float]]]:
-    """The layouts by the byte at which they start, and each block's pixels a degree."""
-    layouts: dict[int, _Layout] = {}
-    boxes: dict[bytes, tuple[float, ...]] = {}
-    resolutions = []
-    last = None
-    for found in _SETTING.finditer(data):
-        kind, rest = found[1].upper(), found[2].upper()
-        if kind.endswith(b"_COORDS"):
-            if len(sides := _numbers(rest)) >= 4:
+    def _take(self, kind: bytes, rest: bytes, place: tuple[int, int]) -> None:
+        upper = rest.upper()
+        if kind == b"MSG" and (found := re.search(rb"(GAZE|DISPLAY)_COORDS(.*)", upper)):
+            if len(sides := _numbers(found[2])) >= 4:
                 left, top, right, bottom = sides[:4]
                 if right > left and bottom > top:  # both ends are inclusive
-                    boxes[kind[-11:]] = (left, top, right - left + 1, bottom - top + 1)
-        elif kind.startswith(b"END"):
-            if len(resolution := _numbers(rest.partition(b"RES")[2])) == 2 and min(resolution) > 0:
-                resolutions.append(resolution)
-        elif eyes := (b"LEFT" in rest) + (b"RIGHT" in rest):
-            if kind.startswith(b"SAMPLES") and b"GAZE" not in rest:
+                    self._boxes[found[1]] = (left, top, right - left + 1, bottom - top + 1)
+        elif kind == b"MSG":
+            message = _MESSAGE.fullmatch(rest.decode("utf-8", "replace"))
+            if message and (marker := parse_marker(message[3])):
+                # A number before the text is how many milliseconds ago the event was.
+                ms = float(message[1].replace(",", ".")) - float(message[2] or 0)
+                self.markers.append((ms / 1000, marker))
+        elif kind == b"END":
+            if len(resolution := _numbers(upper.partition(b"RES")[2])) == 2 and min(resolution) > 0:
+                self.resolutions.append(resolution)
+        elif eyes := (b"LEFT" in upper) + (b"RIGHT" in upper):
+            if kind == b"SAMPLES" and b"GAZE" not in upper:
                 raise GazestreamError("holds HREF or raw samples, not gaze; run edf2asc with -sg")
-            rate = _numbers(rest.partition(b"RATE")[2])
-            doubled = rate[0] > 1000 if rate else bool(last and last.doubled)
-            layout = _Layout(eyes, doubled, boxes.get(b"GAZE_COORDS") or _any(boxes))
-            if layout != last:
-                last = layouts[found.start()] = layout
-                if len(layouts) > MAX_LAYOUT_CHANGES:
+            rate = _numbers(upper.partition(b"RATE")[2])
+            doubled = rate[0] > 1000 if rate else bool(self._layout and self._layout.doubled)
+            box = self._boxes.get(b"GAZE") or self._boxes.get(b"DISPLAY")
+            if (layout := _Layout(eyes, doubled, box)) != self._layout:
+                self._layout = self.layouts[place] = layout
+                if len(self.layouts) > MAX_LAYOUT_CHANGES:
                     raise GazestreamError(f"changes its layout over {MAX_LAYOUT_CHANGES:,} times")
-    for layout in layouts.values():  # some experiments state the screen only later
-        layout.box = layout.box or _any(boxes)
-    return layouts, resolutions
 
 
-def _any(boxes: dict[bytes, tuple[float, ...]]) -> tuple[float, ...] | None:
-    return next(iter(boxes.values()), None)
+def read_eyelink(text: Text, stem: str, options: ReadOptions) -> Iterator[InParts]:
+    notes = _Notes(text)
+    if not notes.separator:
+        raise UnusableError("holds no samples; run edf2asc without -e or -ns")
+    if not notes.layouts:
+        raise GazestreamError("has no START line to name the eyes; run edf2asc without -s or -ne")
+    parts = _parts(text, notes, options)
+    if (first := next(parts, None)) is None:
+        raise UnusableError("holds no samples that can be read")
+    screen, fov = _screen([*notes.layouts.values()][-1], options), None
+    if screen and notes.resolutions:
+        degrees = np.array(screen) / np.median(notes.resolutions, axis=0)
+        fov = Fov(*degrees.tolist()) if degrees.max() <= 360 else None
+    yield Recording(stem, first, fov=fov, setup="screen", screen=screen), chain([first], parts)
+
+
+def _screen(layout: _Layout, options: ReadOptions) -> Size | None:
+    return (layout.box[2], layout.box[3]) if layout.box else options.screen
+
+
+def _stretches(text: Text, notes: _Notes) -> Iterator[tuple[_Layout, bytes]]:
+    """The file's lines, cut wherever the layout changes."""
+    layout = None
+    for number, (block, _) in enumerate(text.blocks()):
+        block = b"\n" + block
+        changes = [at for n, at in notes.layouts if n == number]
+        for start, end in pairwise(sorted({0, *changes, len(block)})):
+            if layout := notes.layouts.get((number, start), layout):
+                yield layout, block[start:end]
+
+
+def _parts(text: Text, notes: _Notes, options: ReadOptions) -> Iterator[Samples]:
+    profile, timeline = built_in()["eyelink"], Timeline(notes.markers, WORDED)
+    previous, checked = np.nan, False
+    for layout, lines in _stretches(text, notes):
+        columns = _columns(lines, layout.eyes, notes.separator)
+        if not len(t := columns[0]):
+            continue
+        if layout.doubled:
+            t, previous = t + 0.5 * (np.diff(t, prepend=previous) == 0), t[-1]
+        places = range(1, 3 * layout.eyes, 3)
+        eyes = [Eye((Column(place), Column(place + 1))) for place in places]
+        mapping = Mapping(profile, "x", eyes, {"pupil": [Column(place + 2) for place in places]})
+        samples, screen = mapping.read(columns.__getitem__, t / 1000), _screen(layout, options)
+        assert samples.x is not None and samples.y is not None
+        if layout.box and any(layout.box[:2]):
+            samples.x, samples.y = samples.x - layout.box[0], samples.y - layout.box[1]
+        if not checked and len((tracked := units.some_tracked(samples.x, samples.y))[0]):
+            checked = bool(units.with_checked_unit(*tracked, profile, screen))
+        samples.trial, samples.stimulus = timeline.at(samples.t)
+        yield mapping.place(samples, screen)
 
 
 def _numbers(text: bytes) -> list[float]:
@@ -113,22 +151,20 @@ def _numbers(text: bytes) -> list[float]:
 
 
 def _columns(block: bytes, eyes: int, separator: str) -> dict[int, Array]:
-    """Time, and x and y of each eye, by their place. Remote mode adds columns after those."""
+    """Time, and each eye's x, y and pupil, by their place. Remote mode adds columns after those."""
     if separator == " ":
-        block = block.replace(b"\t", b" ")
-        while b"  " in block:  # re.sub would take a hundred times the memory
-            block = block.replace(b"  ", b" ")
+        block = single_spaces(block)
     end = block.rfind(b"\n")
     if block.count(separator.encode("ascii"), end) < 3 * eyes:  # cut short within a sample
         block = block[:end]
     first = _SAMPLE.search(block)
     start = first.start() if first else 0
-    places = [0, 1, 2, 4, 5][: 1 + 2 * eyes]
+    places = range(1 + 3 * eyes)
     table = (
         pl.scan_csv(
             block,
             has_header=False,
-            schema={str(place): pl.Float64 for place in range(3 * eyes)},
+            schema={str(place): pl.Float64 for place in places},
             missing_columns="insert",
             extra_columns="ignore",
             separator=separator,

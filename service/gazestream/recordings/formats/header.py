@@ -1,30 +1,29 @@
-"""The start of a text file, and where a table begins in it."""
+"""Where a table begins in a text, and what its columns are called."""
 
 import csv
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from gazestream.errors import GazestreamError
+from gazestream.recordings.formats.text import HEAD_BYTES, Text
 from gazestream.recordings.trackers.names import Names
 
-MAX_FILE_BYTES = 8 * 2**30
 MAX_RECORDINGS = 100_000
 MAX_TITLE_LINES = 200
 MAX_COLUMNS = 10_000
-HEAD_BYTES = 2**18
-_FIRST_ROWS = 30
+FIRST_ROWS = 30
 
-_NOT_TEXT = {
-    b"\xff\xfe": "is UTF-16 text; save it as UTF-8",
-    b"\xfe\xff": "is UTF-16 text; save it as UTF-8",
-    b"PK\x03\x04": "is a spreadsheet or a zip archive; save or unpack it as CSV",
-    b"\x1f\x8b": "is compressed; unpack it",
-    b"\x28\xb5\x2f\xfd": "is compressed; unpack it",
-    b"SR_RESEARCH": "is an EyeLink EDF file; convert it with edf2asc",
-}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+CLOCK_TIME = re.compile(r"\d:\d\d")
+IN_BRACKETS = r"(?i)-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan)"
+"""One number of a cell such as `(0.2, 0.3)` or `1920 x 1080`."""
+_TUPLE = re.compile(r"[(\[] *[-\dn][-+.\dena]*([, ]+[-+.\dena]+){1,2} *[)\]]|\d+ ?x ?\d+")
+
+
+class NoTableError(GazestreamError):
+    """No line has the columns that were looked for."""
 
 
 @contextmanager
@@ -33,64 +32,144 @@ def about(place: object) -> Iterator[None]:
     try:
         yield
     except GazestreamError as error:
-        raise GazestreamError(f"{place}: {error}") from None
+        kind = type(error) if len(error.args) == 1 else GazestreamError
+        raise kind(f"{place}: {error}") from None
     except OSError as error:
         raise GazestreamError(f"{place}: {(error.strerror or str(error)).lower()}") from None
-
-
-def read_head(path: Path) -> bytes:
-    if not path.is_file():
-        raise GazestreamError("is a folder or device" if path.exists() else "no such file")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise GazestreamError(f"is larger than the limit of {MAX_FILE_BYTES >> 30} GiB; split it")
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-    for magic, cause in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise GazestreamError(cause)
-    if not head.strip():
-        raise GazestreamError("is empty")
-    return head
 
 
 @dataclass
 class Header:
     names: Names
     separator: str
-    newline: str
     above: list[str]
-    line: str
+    line: str | None
+    """None for a table without a header."""
     below: list[str]
     """The first few lines of the body."""
+    parts: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """A column `a` of cells like `(0.2, 0.3)` adds the names `a.x` and `a.y` after all others.
+    This gives the place of `a`, and which of its numbers is meant, for the place of each."""
+
+    @property
+    def width(self) -> int:
+        return len(self.names) - len(self.parts)
+
+    @property
+    def body_starts(self) -> int:
+        """The number of lines before the first row."""
+        return len(self.above) + (self.line is not None)
+
+    def rows(self) -> list[list[str]]:
+        return [split(line, self.separator) for line in self.below if line.strip()]
 
 
 def split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    if '"' not in line and separator != " ":
+        return line.split(separator)
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
 
 
-def find_header(head: bytes, fits: Callable[[Names], object], expected: str) -> Header:
+def first_lines(text: Text, count: int = MAX_TITLE_LINES + FIRST_ROWS) -> list[str]:
+    lines = text.head.split(b"\n", count)[:count]
+    return b"\n".join(lines).decode("utf-8", "replace").replace("\r", "").split("\n")
+
+
+def separators(line: str) -> list[str]:
+    """Those that a line may have, the likeliest first."""
+    marks = [*sorted("\t;,|", key=line.count, reverse=True), " "]
+    return [mark for mark in marks if 0 < line.count(mark) < MAX_COLUMNS]
+
+
+def header_at(lines: list[str], number: int, separator: str) -> Header:
+    names = split(lines[number].removeprefix("# "), separator)  # NumPy writes it as a comment
+    below = lines[number + 1 : number + 1 + FIRST_ROWS]
+    parts: dict[int, tuple[int, int]] = {}
+    for line in [line for line in below if "(" in line or "[" in line or " x " in line][:3]:
+        for place, cell in enumerate(split(line, separator)[: len(names) - len(parts)]):
+            if _TUPLE.fullmatch(cell.strip()) and (place, 0) not in parts.values():
+                for index, axis in enumerate("xyz"[: len(re.findall(IN_BRACKETS, cell))]):
+                    parts[len(names)] = place, index
+                    names.append(f"{names[place]}.{axis}")
+    return Header(Names(names), separator, lines[:number], lines[number], below, parts)
+
+
+def headless_at(lines: list[str], number: int, separator: str) -> Header:
+    """The table whose first row is this line."""
+    names = Names([""] * len(split(lines[number], separator)))
+    return Header(names, separator, lines[:number], None, lines[number : number + FIRST_ROWS])
+
+
+def is_data(cells: list[str]) -> bool:
+    """Whether these are a row's values, rather than a title or the names of columns."""
+    filled = [cell for cell in map(str.strip, cells) if cell]
+    numbers = sum(bool(NUMBER.fullmatch(cell) or CLOCK_TIME.search(cell)) for cell in filled)
+    return numbers >= min(len(cells), 3)
+
+
+def search_header(text: Text, fits: Callable[[Names], object]) -> Header | None:
     """The first line whose names fit, with whichever separator makes them fit."""
-    text = head.decode("utf-8-sig", errors="replace")
-    newline = "\r" if "\r" in text and "\n" not in text else "\n"
-    most = MAX_TITLE_LINES + _FIRST_ROWS
-    lines = [line.rstrip("\r") for line in text.split(newline, most)[:most]]
-    widest = Names([])
+    lines = first_lines(text)
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for separator in sorted("\t;,|", key=line.count, reverse=True):
-            if not 0 < line.count(separator) < MAX_COLUMNS:
-                continue
-            names = Names(split(line, separator))
-            if fits(names):
-                below = lines[number + 1 : number + 1 + _FIRST_ROWS]
+        for separator in separators(line):
+            header = header_at(lines, number, separator)
+            if fits(header.names):
                 # polars builds a column for every cell of the first row.
-                cut = len(head) == HEAD_BYTES and len(below) < 2
-                if cut or "".join(below[:1]).count(separator) >= MAX_COLUMNS:
+                cut = len(text.head) == HEAD_BYTES and len(header.below) < 2
+                if cut or "".join(header.below[:1]).count(separator) >= MAX_COLUMNS:
                     raise GazestreamError(f"line {number + 2} is too long for a row of samples")
-                return Header(names, separator, newline, lines[:number], line, below)
-            if len(names) > len(widest) and (not widest or not re.search(r"\d", line)):
-                widest = names
-    found = f"its columns are {widest}" if widest and b"\0" not in head else "it holds no table"
-    raise GazestreamError(f"{found}; expected {expected}")
+                return header
+    return None
+
+
+def find_any_table(text: Text) -> Header | None:
+    """The widest run of rows of values, with the line above it if that can name its columns."""
+    lines = first_lines(text)
+    best, most = None, 0
+    for separator in "\t;,| ":
+        rows = {n: split(line, separator) for n, line in enumerate(lines) if separator in line}
+        data = [n for n, cells in rows.items() if len(cells) < MAX_COLUMNS and is_data(cells)]
+        widths = [len(rows[n]) for n in data]
+        # An earlier separator wins unless it fits far fewer lines: commas may be decimal.
+        if not data or widths.count(width := max(widths, key=widths.count)) <= 2 * most:
+            continue
+        first, most = data[widths.index(width)], widths.count(width)
+        named = [
+            n
+            for n, cells in rows.items()
+            if n < first
+            and abs(len(cells) - lines[n].startswith("# ") * (separator == " ") - width) <= 1
+            and not any(NUMBER.fullmatch(cell.strip()) for cell in cells)
+        ]
+        named = [n for n in named if len(header_at(lines, n, separator).names) >= width]
+        filled = {n: len({cell.strip() for cell in rows[n]} - {""}) for n in reversed(named)}
+        if named:
+            best = header_at(lines, max(filled, key=filled.__getitem__), separator)
+        else:
+            best = headless_at(lines, first, separator)
+    return best
+
+
+def found_instead(text: Text) -> str:
+    """What a text holds, for the message that refuses it."""
+    header, lines = find_any_table(text), first_lines(text, 20)
+    if header is None:
+        widest = max(range(len(lines)), key=lambda n: max(map(lines[n].count, "\t;,|")))
+        marks = separators(lines[widest].replace(" ", ""))
+        header = header_at(lines, widest, marks[0]) if marks else None
+    if header is None or b"\0" in text.head[:1000]:
+        return "it holds no table"
+    if header.line is None:
+        return f"it has {header.width} columns and no header"
+    return f"its columns are {header.names}"
+
+
+def find_header(text: Text, fits: Callable[[Names], object], expected: str) -> Header:
+    if header := search_header(text, fits):
+        return header
+    raise NoTableError(f"{found_instead(text)}; expected {expected}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -39,6 +40,7 @@ _NEXT = "\0"
 
 def parse_marker(text: str) -> Marker | None:
     """What one marker says of trials, if anything."""
+    text = unicodedata.normalize("NFC", text)
     if text.lstrip().startswith("{"):
         return _from_json(text)
     text = " ".join(text[: 5 * MAX_NAME].split()).removeprefix("# Message: ")

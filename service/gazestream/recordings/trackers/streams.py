@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.errors import GazestreamError
+from gazestream.recordings.trackers.names import tidy
 from gazestream.recordings.trackers.profiles import Profile
 
 OWN_SOURCE = "gazestream:"
@@ -17,6 +18,7 @@ REPLAY_SOURCE = OWN_SOURCE + "replay:"
 
 MAX_INFO_CHARACTERS = 2**22
 MAX_CHANNELS = 10_000
+_GAZE_TYPES = ("gaze", "gaze2d", "eyetracker", "eyetracking", "wearableeyetracker")
 
 
 class Channel(NamedTuple):
@@ -85,8 +87,13 @@ class StreamInfo:
             return self.source_id.startswith(REPLAY_SOURCE)
         if any(map(self.is_named_by, profiles)):
             return True
-        by_product = re.search(r"(fixations|events|markers)$", self.name.lower())
-        return self.type.lower() in ("gaze", "eyetracker", "eyetracking") and not by_product
+        by_product = re.search(r"(fixations|events|markers|pupillometry_only)$", self.name.lower())
+        return tidy(self.type) in _GAZE_TYPES and not by_product
+
+    def is_markers(self) -> bool:
+        """Whether an experiment may mark its trials in it."""
+        marks = tidy(self.type) in ("markers", "marker")
+        return marks and not self.source_id.startswith(OWN_SOURCE)
 
 
 _KEYS = Channel._fields[1:]
