@@ -12,6 +12,9 @@ LATE = 2.0
 HOLE = MAX_HOLE / SECOND
 HOLD = 5 * HOLE
 """Seconds for which a named zone holds without a further sample."""
+MAX_LAG = 0.25
+"""Seconds by which one eye's samples may run behind the other's."""
+LAG_MARGIN = 0.02
 MAX_TIME = 1e19  # beyond epoch nanoseconds
 
 SAMPLE = record(("t", "f8"), ("x", "f8"), ("y", "f8"), ("speed", "f8"), ("zone", "i8"))
@@ -29,6 +32,8 @@ CLOCK = record(
     ("late", "i8"),
     ("duplicates", "i8"),
     ("timeless", "i8"),
+    ("seen", "f8"),  # the time of the last sample with gaze
+    ("lag", "f8"),  # seconds by which gaze has been seen to run behind lost samples
 )
 
 
@@ -50,7 +55,25 @@ def _take(clock: Record, t: float, x: float, y: float, speed: float, zone: int) 
     if clock.samples:
         clock.interval += (clock.step - clock.interval) / min(clock.samples, 50)
     clock.samples += 1
+    if x == x:
+        clock.seen = t
     _put(clock.sample, t, x, y, speed, zone)
+
+
+@step
+def _wait_for_gaze(clock: Record, t: float, x: float) -> bool:
+    """Make room for gaze that is behind nothing but lost samples, if this is such gaze.
+
+    Pupil Core sends each eye by itself when one is poor, and the good one may run late. Ticks
+    cannot go back, so they slip once; from then on, lost samples wait for as long.
+    """
+    behind = clock.sample.t - t
+    unseen = clock.seen == 0 or t > clock.seen
+    if not (x == x and clock.sample.x != clock.sample.x and unseen and 0 < behind < MAX_LAG):
+        return False
+    clock.lag = min(clock.lag + behind + LAG_MARGIN, MAX_LAG)
+    clock.base += clock.now + 1 - _ticks(clock, t)
+    return True
 
 
 @step
@@ -67,6 +90,10 @@ def admit(
     if not end and not abs(t) < MAX_TIME:
         clock.timeless += 1
         return DROP
+    if clock.lag and not end and x != x:
+        t -= clock.lag
+        if -LATE <= t - last.t <= 0:
+            return DROP
     if clock.holding:
         leap = held.t - last.t
         if 0 < leap <= (HOLD if named else HOLE):
@@ -90,7 +117,8 @@ def admit(
         clock.origin = t
     else:
         if not named:
-            usual = min(max(0.1, 4 * clock.interval), HOLE)
+            # With a lag, a good sample from the poor eye is a leap, and so must be confirmed.
+            usual = min(max(clock.lag / 2 if clock.lag else 0.1, 4 * clock.interval), HOLE)
         else:  # one row for each glance is as good as ten a second
             usual = 1.0 if clock.samples > 10 and clock.interval < 0.2 else HOLE
         if not -LATE <= t - last.t <= usual + 1e-4:
@@ -98,7 +126,7 @@ def admit(
             clock.holding = True
             return DROP
         now = _ticks(clock, t)
-        if now <= clock.now:
+        if now <= clock.now and (named or not _wait_for_gaze(clock, t, x)):
             clock.duplicates += now == clock.now
             clock.late += now < clock.now
             return DROP

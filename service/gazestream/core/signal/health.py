@@ -21,6 +21,11 @@ MARKER = 2e4
 """Trackers write loss as −32768, 1e8 and the like. No screen has this many pixels."""
 MEMORY = 4.0
 """Seconds over which rate and loss are averaged."""
+LONGEST_BURST = 0.25
+NORMAL_STEPS = 10
+"""So many steps in a row at a tracker's rate prove that the clock is in seconds."""
+SPARSE_STEPS = 5
+"""After so many long steps in a row, there is too little gaze to follow."""
 
 HEALTH = record(
     ("samples", "f8"),  # these three fade with MEMORY
@@ -28,8 +33,10 @@ HEALTH = record(
     ("tracked", "f8"),
     ("positions", "i8"),
     ("far", "f8"),
-    ("sparse", "i8"),
-    ("steady", "?"),
+    ("sparse", "i8"),  # long steps in a row
+    ("steady", "?"),  # there has been a short step
+    ("normal", "i8"),  # short steps in a row, until they reach NORMAL_STEPS
+    ("early", "f8"),  # seconds by which a burst of samples is ahead of the usual interval
     ("refused", "i8"),
 )
 
@@ -54,9 +61,13 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
         sample.x = sample.y = math.nan
     if clock.step >= (15.0 if named else 0.45):  # 2,000 Hz in milliseconds steps by 0.5
         health.sparse += not filled and not (named and health.steady)  # glances may be long
+        health.normal *= health.normal >= NORMAL_STEPS
     elif clock.step > 0:
         health.sparse, health.steady = 0, True
-    slow = health.sparse >= (5 if health.steady else 3 if named else 1)
+        health.normal += health.normal < NORMAL_STEPS
+    slow = health.normal < NORMAL_STEPS and (
+        health.sparse >= (SPARSE_STEPS if health.steady else 3 if named else 1)
+    )
     if not slow and health.far <= 0.5:
         health.refused = 0
         return True
@@ -73,5 +84,10 @@ def measure_health(health: Record, clock: Record, tracked: bool, named: bool) ->
     keep = 1 - seconds / MEMORY
     health.samples = health.samples * keep + (seconds > 0)
     health.seconds = health.seconds * keep + seconds
-    covered = seconds if named or seconds < 2.5 * clock.interval else clock.interval
+    # Samples that are stamped when they are written come in bursts, and each pause is no hole.
+    whole = named or seconds - health.early < 2.5 * clock.interval
+    in_burst = seconds < clock.interval / 10
+    health.early = min(health.early + clock.interval, LONGEST_BURST) if in_burst else 0.0
+    covered = seconds if whole else clock.interval
+    tracked &= named or health.sparse < SPARSE_STEPS
     health.tracked = health.tracked * keep + (covered if tracked else 0.0)
