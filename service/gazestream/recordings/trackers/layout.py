@@ -89,9 +89,9 @@ class Layout:
         if large:
             cause = f"x and y seem to be fractions, not {unit}"
             raise _unreadable(self.stream, cause, self.eyes, 'unit = "fraction"')
-        cause = "x and y seem to be pixels or degrees, not fractions from 0 to 1 ("
-        cause += "" if unit else "for pixels, give the screen's size, as in --screen 1920x1080; "
-        cause += "for degrees, label the channels yaw and pitch)"
+        cause = "x and y seem to be pixels, not fractions from 0 to 1 ("
+        cause += "" if unit else "give the screen's size, as in --screen 1920x1080; "
+        cause += "if they are degrees, label the channels yaw and pitch)"
         raise _unreadable(self.stream, cause, self.eyes, *_IN_PIXELS)
 
     def _settle(self, samples: Samples) -> Samples:
