@@ -26,12 +26,13 @@ def all_schemas() -> dict[str, dict[str, Any]]:
     from pydantic import TypeAdapter
 
     from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
-    from gazestream.live.mqtt.payloads import FORMS, Frame, Info, Sample
+    from gazestream.live.mqtt.payloads import FORMS, Frame, Info, MarkerKeys, Sample
 
     needs = [{"required": list(keys)} for keys in FORMS]
     found = {
         "gaze": TypeAdapter(Sample | Frame).json_schema() | {"allOf": [{"anyOf": needs}]},
         "info": TypeAdapter(Info).json_schema(),
+        "marker": TypeAdapter(MarkerKeys).json_schema(),
     }
     for name, kind in KINDS.items():
         shape = ExplainedPrediction if kind is Prediction else kind

@@ -11,12 +11,15 @@ import json
 import math
 import struct
 import zlib
+from array import array
+from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import Base64Bytes, BaseModel
 
 from gazestream.core.change import Basis
 from gazestream.core.classify.dictionary import BEAT_MARK, add_word
@@ -26,6 +29,8 @@ from gazestream.core.rules.carry import Outline
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.station import Station
 from gazestream.core.stream import Engine, Stream
+from gazestream.core.trials.ledger import Ledger
+from gazestream.core.trials.recent import Glance, Look, Recent
 from gazestream.errors import GazestreamError
 
 VERSION = 1
@@ -48,6 +53,13 @@ class OtherEngine(GazestreamError):
         """The stream as `Stream.change` would leave it."""
 
 
+class _Recent(BaseModel, defer_build=True):
+    times: Base64Bytes
+    pupils: Base64Bytes
+    looks: list[Look]
+    glance: Glance | None
+
+
 class _Facts(BaseModel, defer_build=True):
     name: str
     fov: Fov | None
@@ -57,6 +69,8 @@ class _Facts(BaseModel, defer_build=True):
     rules: str
     basis: Basis | None = None
     """The first release did not store it."""
+    ledger: Ledger | None = None
+    recent: _Recent | None = None
 
 
 def _fields(layout: np.dtype[Any], path: str, at: Array) -> Iterator[tuple[str, str, Array]]:
@@ -84,9 +98,27 @@ def _fingerprints(station: Station) -> dict[str, str]:
     return {"model": station.model.fingerprint.hex(), "rules": hashlib.sha256(rules).hexdigest()}
 
 
+def _pack(recent: Recent) -> dict[str, object]:
+    times, pupils = (
+        b64encode(np.asarray(numbers, "<f8").tobytes()).decode()
+        for numbers in (recent.times, recent.pupils)
+    )
+    return {"times": times, "pupils": pupils, "looks": recent.looks, "glance": recent.glance}
+
+
+def _unpack(packed: _Recent) -> Recent:
+    times, pupils = (array("d", np.frombuffer(b, "<f8")) for b in (packed.times, packed.pupils))
+    return Recent(times, pupils, packed.looks, packed.glance)
+
+
 def save(stream: Stream) -> bytes:
     source = {"name": stream.name, "fov": stream.source_fov, "setup": stream.setup}
-    own = {"named": stream.named, "basis": stream.basis}
+    own: dict[str, object] = {
+        "named": stream.named,
+        "basis": stream.basis,
+        "recent": _pack(stream.recent),
+    }
+    own["ledger"] = stream.ledger and asdict(stream.ledger)
     facts = json.dumps(source | own | _fingerprints(stream.station)).encode()
     window = np.arange(stream.dictionary["tail"], stream.dictionary["head"])
     words = stream.ring[window & (len(stream.ring) - 1)].astype("<u2")
@@ -105,6 +137,8 @@ def restore(data: bytes, engine: Engine) -> Stream:
         raise GazestreamError("the checkpoint is damaged") from None
     stream = engine.stream(facts.name, facts.fov, facts.setup)
     stream.states.view(np.uint8)[_PLACES], stream.named = state, facts.named
+    stream.ledger = facts.ledger or stream.ledger
+    stream.recent = _unpack(facts.recent) if facts.recent else Recent()
     model = stream.station.model
     others = [k for k, ours in _fingerprints(stream.station).items() if getattr(facts, k) != ours]
     if "model" not in others:

@@ -44,7 +44,10 @@ ROW = np.dtype(
     align=True,
 )
 
-EVENTS = record(("count", "i8"), ("rows", ROW, ROWS))
+TIMES = 1 << 14
+
+EVENTS = record(("count", "i8"), ("taken", "i8"), ("times", "f8", TIMES), ("rows", ROW, ROWS))
+"""The rows of one call, and the times of the samples that it took."""
 
 
 @step

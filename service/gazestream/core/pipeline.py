@@ -7,7 +7,7 @@ import numpy as np
 from gazestream.core.classify.classifier import CLASSIFIER, take_frame
 from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
-from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit
+from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
@@ -148,9 +148,9 @@ def push(
     """
     state, model, plan, out = states[0], models[0], plans[0], outs[0]
     clock, named, count, i = state.clock, state.named, columns.shape[1], start
-    out.count = 0
+    out.count = out.taken = 0
     while i < count + (flags & ENDS):
-        if out.count > ROWS - ROWS_A_SAMPLE or (out.count and flags & PAUSES):
+        if out.count > ROWS - ROWS_A_SAMPLE or out.taken == TIMES or (out.count and flags & PAUSES):
             return i
         t = x = y = speed = math.nan
         zone, end = 0, i == count
@@ -175,4 +175,8 @@ def push(
                 report_fault(out, clock.sample.t, CLOCK_JUMP, clock.step)
         if usable:
             _take(state, ring, model, table, plan, out)
+            out.times[out.taken] = clock.sample.t
+            out.taken += verdict != FILL
+            if verdict == RESTART:  # so that the rows of one call are all on one clock
+                return i
     return -1

@@ -33,7 +33,8 @@ class Rows:
     def __init__(self) -> None:
         self.out = np.zeros(1, EVENTS)
         self.count = self.out.view(np.int64).data
-        """Its first item is the number of rows. A memoryview is read faster than an array."""
+        """The number of rows, then of times. A memoryview is read faster than an array."""
+        self.times = self.out["times"][0].data.cast("B")
         rows = self.out["rows"][0]
         self._bytes = rows.view(f"V{ROW.itemsize}")
         self._kind, self._t = rows["kind"].item, rows["t"].item

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Model
@@ -14,6 +14,7 @@ from gazestream.core.samples import DEFAULT_FOV, Fov, Samples, Setup
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.shapes import Screen, View
 from gazestream.core.signal.zones import LOST, Command, Zone
+from gazestream.core.trials.layout import Layout
 
 NO_MODEL = Model.untrained(Encoding(channels=(), span=1))
 NO_MODEL.packed["span"] = 0
@@ -44,6 +45,36 @@ class Station:
     @cached_property
     def commands(self) -> list[Command]:
         return self.rules.commands
+
+    @cached_property
+    def layouts(self) -> Callable[[Fov], Callable[[str | None], Layout]]:
+        """For a field of view, and then a stimulus, all the zones that there are."""
+        zones = self.rules.zones
+
+        def for_view(fov: Fov) -> Callable[[str | None], Layout]:
+            view = View(fov, self.screen)
+            if in_pixels := [zone for zone in zones if zone.unit == "px"]:
+                view.corners(in_pixels[0])  # fail now, not when its stimulus is shown
+            return lru_cache(256)(partial(Layout, zones, view))
+
+        return lru_cache(64)(for_view)
+
+    @cached_property
+    def has_unfollowed(self) -> bool:
+        """Whether a fixation may lie in a zone that the kernel does not know."""
+        return len(self.followed) < len(self.rules.zones)
+
+    @cached_property
+    def acting_stimuli(self) -> frozenset[str | None]:
+        """Those that bring zones which the kernel follows."""
+        names = {zone.name.casefold() for zone in self.followed}
+        zones = (zone for zone in self.rules.zones if zone.name.casefold() in names)
+        return frozenset(zone.stimulus for zone in zones if zone.stimulus)
+
+    @cached_property
+    def on_screen(self) -> Callable[[Screen], "Station"]:
+        """The same settings with this size of screen."""
+        return lru_cache(16)(lambda screen: replace(self, screen=screen))
 
     def view(self, source: Fov | None = None) -> View:
         return View(self.field_of_view(source), self.screen)

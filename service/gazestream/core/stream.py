@@ -1,8 +1,11 @@
 """The engine as Python sees it: push samples into a stream, and get messages back."""
 
+import math
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,20 +18,32 @@ from gazestream.core.classify.model import Model
 from gazestream.core.classify.signature import winners
 from gazestream.core.events import ROW, SECOND
 from gazestream.core.jit import Array, Record
-from gazestream.core.messages import ExplainedPrediction, Health, Message, Prediction
+from gazestream.core.messages import (
+    ExplainedPrediction,
+    Fixation,
+    Health,
+    Message,
+    Prediction,
+    Trial,
+)
 from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE
 from gazestream.core.results import this_thread
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.signal.clock import HOLE
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.fixations import precision
+from gazestream.core.signal.shapes import Screen
 from gazestream.core.station import NO_MODEL, Station
+from gazestream.core.trials.ledger import Ledger
+from gazestream.core.trials.marks import MAX_MARKS, NO_TRIAL, Label, Mark, runs
+from gazestream.core.trials.recent import Recent
 from gazestream.errors import GazestreamError
 
 GENERAL = ""
 """The table of the streams whose name matches no pattern."""
 
-_NO_SAMPLES = np.zeros((3, 0))
+_NO_SAMPLES = Samples(np.zeros(0))
 
 
 class Engine:
@@ -84,9 +99,11 @@ class Engine:
         fov: Fov | None = None,
         setup: Setup | None = None,
         explain: bool = False,
+        screen: Screen | None = None,
     ) -> "Stream":
-        """A fresh stream. `fov` and `setup` are what its source says of itself."""
-        return Stream(self.station(name), name, fov, setup, explain)
+        """A fresh stream. `fov`, `setup` and `screen` are what its source says of itself."""
+        station = self.station(name)
+        return Stream(station.on_screen(screen) if screen else station, name, fov, setup, explain)
 
     def warm_up(self) -> None:
         """Compile the engine, or load it from the cache, so that no sample has to wait."""
@@ -94,6 +111,7 @@ class Engine:
             stream = Stream(station, "", None, None, explain=bool(station.model.classes))
             stream.push(Samples(np.zeros(1), np.ones(1), np.ones(1)))
             stream.health()
+            stream.layouts(None).zone((0.0, 0.0))
             stream.finish()
 
 
@@ -118,6 +136,9 @@ class Stream:
         self.ring = new_ring(station.model.most_words)
         self._t = self.states["t"].item
         self._last_zone: object = None
+        self.recent = Recent()
+        self.ledger: Ledger | None = None
+        """Made with the first marker."""
         self._adopt(station, fov, setup)
 
     def change(self, station: Station, fov: Fov | None, setup: Setup | None) -> None:
@@ -139,11 +160,54 @@ class Stream:
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
-        return self._messages(self._columns(samples), MORE)
+        if self.ledger is None and samples.trial is None and samples.stimulus is None:
+            return self._messages(samples, self._columns(samples), MORE)
+        ledger, messages = self.begin_trials(), []
+        for start, stop, label in runs(samples):
+            if label != ledger.in_columns:
+                ledger.in_columns = label
+                self.mark(None, *label)
+            run = samples if stop - start == len(samples) else samples[start:stop]
+            messages += self._push_run(run, ledger)
+            if len(ledger.marks.waiting) > MAX_MARKS // 2:  # such gaze may cause no message at all
+                messages += self._with_trials([])
+        return messages
+
+    def mark(self, t: float | None, trial: object = None, stimulus: object = None) -> None:
+        """Start a trial at `t` on the gaze's clock, or with None at the next sample.
+
+        With neither name, end it. `t` may be up to 3 s behind the gaze.
+        """
+        ledger, label = self.begin_trials(), Label.of(trial, stimulus)
+        if t is None:
+            ledger.marks.add(Mark(math.nextafter(self._newest, math.inf), label, timed=False))
+        else:
+            ledger.marks.add(Mark(max(t, ledger.counted), label, timed=True))
+
+    def begin_trials(self) -> Ledger:
+        self.ledger = self.ledger or Ledger()
+        return self.ledger
+
+    def ended_trials(self, by: float) -> list[Trial]:
+        """The trials that markers have ended by this time, without waiting for more gaze.
+
+        A fixation in progress counts where it now is. A trial comes again only if it gains samples.
+        """
+        ledger = self.ledger
+        if ledger is None or (edge := ledger.last_edge(by)) <= ledger.told_to:
+            return []
+        ended = [m for m in self.copy().finish() if isinstance(m, Trial) and m.start < edge]
+        ledger.told_to = edge
+        ledger.told += [(trial.start, trial.end) for trial in ended]
+        return ended
 
     def finish(self) -> list[Message]:
-        """End the stream: close its last fixation, and predict at its last sample."""
-        return self._messages(_NO_SAMPLES, ENDS)
+        """End the stream: close its last fixation and trial, and predict at its last sample."""
+        messages = self._messages(_NO_SAMPLES, np.zeros((3, 0)), ENDS)
+        if ledger := self.ledger:
+            closed = ledger.finish(self.recent, self.layouts)
+            messages += ledger.messages(self.name, closed, self.layouts)
+        return messages
 
     def rows(self, samples: Samples, finish: bool = False) -> Array:
         """As `push`, but with the kernel's ROW records, for those who want millions."""
@@ -158,6 +222,8 @@ class Stream:
         twin = Stream(self.station, self.name, self.source_fov, self.setup, self._asked_to_explain)
         twin.states.view(np.uint8)[:], twin.ring[:] = self.states.view(np.uint8), self.ring
         twin.named, twin.mismatch = self.named, self.mismatch
+        if self.ledger:
+            twin.ledger, twin.recent = deepcopy((self.ledger, self.recent))
         return twin
 
     @property
@@ -197,6 +263,7 @@ class Stream:
     def health(self) -> Health:
         clock, health = self.state["clock"], self.state["health"]
         seconds, noise = float(health["seconds"]), precision(self.state["detector"])
+        label = self.ledger.marks.at(self.t) if self.ledger else NO_TRIAL
         return Health(
             self.name,
             self.t,
@@ -206,6 +273,9 @@ class Stream:
             int(clock["samples"]),
             int(clock["late"]),
             int(clock["duplicates"]),
+            lost_total=round(float(health["all_lost"] / (health["all_seconds"] or 1)), 3),
+            trial=label.trial,
+            stimulus=label.stimulus,
         )
 
     def _adopt(self, station: Station, fov: Fov | None, setup: Setup | None) -> None:
@@ -214,6 +284,9 @@ class Stream:
         self.fov, model = station.field_of_view(fov), station.model
         self._explains = self._asked_to_explain or station.explain
         self._arrays = self.states, self.ring, model.packed, model.table, station.plan(self.fov)
+        self.layouts = station.layouts(self.fov)
+        if station.has_unfollowed:
+            self.begin_trials()
         symbols = list(zone_symbols(station))
         self.state["zone_symbols"][: len(symbols)] = symbols
         if self.named is not None:
@@ -251,16 +324,58 @@ class Stream:
             table[1:3] = self.station.correction.apply(table[1], table[2])
         return table
 
-    def _messages(self, columns: Array, flags: int) -> list[Message]:
-        # To explain a prediction, the kernel must pause while its words are still in the window.
-        rows, flags, start = this_thread.rows, flags | PAUSES * self._explains, 0
-        messages: list[Message] = []
-        while start >= 0:
-            start = pipeline.push(*self._arrays, rows.out, columns, start, flags)
-            if rows.count[0]:
-                found = rows.messages(self.name, self.station)
-                messages += map(self._explained, found) if self._explains else found
+    @property
+    def _newest(self) -> float:
+        """The time of the last sample that has come, also if the clock still holds it back."""
+        clock = self.state["clock"]
+        if clock["holding"] and 0 < clock["held"]["t"] - self.t <= HOLE:
+            return float(clock["held"]["t"])
+        return self.t if clock["samples"] else -math.inf
+
+    def _push_run(self, samples: Samples, ledger: Ledger) -> list[Message]:
+        """Give the kernel the zones of each stimulus while it is shown, if they act on gaze."""
+        if not (stimuli := self.station.acting_stimuli):
+            return self._messages(samples, self._columns(samples), MORE)
+        edges = np.searchsorted(samples.t, [mark.t for mark in ledger.marks.waiting]).tolist()
+        messages = []
+        for start, stop in pairwise(sorted({0, *edges, len(samples)})):
+            part, shown = samples[start:stop], ledger.marks.at(samples.t[start]).stimulus
+            plan = self.station.plan(self.fov, shown if shown in stimuli else None)
+            self._arrays = (*self._arrays[:-1], plan)
+            messages += self._messages(part, self._columns(part), MORE)
         return messages
+
+    def _messages(self, samples: Samples, columns: Array, flags: int) -> list[Message]:
+        rows, recent, ledger, stop = this_thread.rows, self.recent, self.ledger, 0
+        messages: list[Message] = []
+        while stop >= 0:
+            # To explain a prediction, the kernel must pause while its words are in the window. For
+            # a trial, so that its message has the same place however the samples are split.
+            pauses = PAUSES if self._explains or (ledger and ledger.marks.waiting) else 0
+            start = stop
+            stop = pipeline.push(*self._arrays, rows.out, columns, start, flags | pauses)
+            recent.times.frombytes(rows.times[: 8 * rows.count[1]])
+            if samples.pupil is not None or samples.zone is not None:
+                recent.add(columns[0], samples, slice(start, None if stop < 0 else stop))
+            if rows.count[0] or len(recent.times) > recent.room:
+                messages += self._with_trials(rows.messages(self.name, self.station))
+        return messages
+
+    def _with_trials(self, found: list[Message]) -> list[Message]:
+        recent, ledger = self.recent, self.ledger
+        if self._explains:
+            found = list(map(self._explained, found))
+        for message in found:
+            if isinstance(message, Fixation):
+                recent.looks.append((message.start, message.end, (message.x, message.y)))
+        if ledger is None:
+            recent.tidy()
+            return found
+        ledger.label(found, recent, self.layouts)
+        stay = self.state["detector"]["stay"]
+        since = recent.glance[0] if recent.glance else stay["start"] if stay["count"] else math.inf
+        closed = ledger.settle(recent, float(since), self.layouts)
+        return [*found, *ledger.messages(self.name, closed, self.layouts)]
 
     def _explained(self, message: Message) -> Message:
         if not isinstance(message, Prediction):

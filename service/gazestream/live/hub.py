@@ -6,13 +6,15 @@ import math
 from collections.abc import Callable
 from time import perf_counter
 
-from gazestream.core.messages import Error, Fixation, Health
+from gazestream.core.messages import Error, Fixation, Health, Trial
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.stream import GENERAL, Engine, Stream
+from gazestream.core.trials.marks import MAX_MARKS, Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.dispatch import WAY_OUT, Dispatcher
 from gazestream.live.limits import BEHIND, give_back_memory
 from gazestream.live.timing.lateness import STALE
+from gazestream.live.timing.markers import judged, overdue_to
 from gazestream.live.timing.silence import SILENT, Silence
 from gazestream.live.timing.trust import FRESH
 from gazestream.live.viewer import Viewer
@@ -106,6 +108,22 @@ class Hub(Dispatcher):
                 news = f"the clock seems to have paused for {pause:.1f} s"
                 self._warn(viewer, Error(viewer.name, t, f"{news}; commands and alerts resume"))
 
+    def mark(self, viewer: Viewer, marker: Marker) -> None:
+        """Take an admitted marker, which starts or ends a trial."""
+        try:
+            if stream := viewer.stream:
+                marker, fault = judged(marker, stream.t)
+                if fault:
+                    self._warn(viewer, Error(viewer.name, None, fault))
+                stream.mark(*marker)
+            else:
+                viewer.markers = (*viewer.markers[1 - MAX_MARKS :], marker)
+        except GazestreamError as error:
+            self.refuse(viewer, str(error))
+            return
+        for output in self.outputs:
+            output.mark(viewer, marker)
+
     def describe(
         self, viewer: Viewer, fov: Fov | None, setup: Setup | None, speed: float | None = None
     ) -> None:
@@ -118,10 +136,10 @@ class Hub(Dispatcher):
             clock.set_speed(speed)
 
     def end(self, name: str, in_time: bool = True) -> None:
-        """Forget a stream. If it ended long ago, only its last fixation is still news."""
+        """Forget a stream. If it ended long ago, only its last fixation and trial are news."""
         if (viewer := self.viewers.pop(name, None)) and viewer.stream:
             for message in viewer.stream.finish():
-                if in_time or isinstance(message, Fixation):
+                if in_time or isinstance(message, Fixation | Trial):
                     self._pass_on(viewer, message)
             self._report(viewer, "ended")
             for output in self.outputs:
@@ -181,6 +199,9 @@ class Hub(Dispatcher):
                     self._pass_on(viewer, message, fresh=False)
             if stream.station.rules.watches and (unknown := viewer.trust.overdue(now, t)):
                 self._pass_on(viewer, unknown, fresh=False)
+        if stream.ledger and stream.ledger.marks.waiting:
+            for trial in stream.ended_trials(overdue_to(stream.t, silent * quiet * clock.speed)):
+                self.say(trial)
         if clock.delay > STALE or viewer.late_since is not None:
             self._tell_lateness(viewer, now)
         untold = viewer.dropped_at > viewer.reported and now - viewer.reported >= 1
@@ -212,6 +233,9 @@ class Hub(Dispatcher):
 
     def _begin(self, viewer: Viewer) -> Stream:
         viewer.stream = self.engine.stream(viewer.name, viewer.fov, viewer.setup)
+        for marker in viewer.markers:
+            viewer.stream.mark(*marker)
+        viewer.markers = ()
         self._log(logging.INFO, viewer.name, "began")
         return viewer.stream
 

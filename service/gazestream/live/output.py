@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gazestream.core.messages import Message
 from gazestream.core.samples import Samples
+from gazestream.core.trials.marks import Marker
 from gazestream.live.viewer import Viewer
 
 
@@ -21,6 +22,9 @@ class Output:
 
     def see(self, viewer: Viewer, samples: Samples) -> None:
         """Samples that have come, before the engine has them."""
+
+    def mark(self, viewer: Viewer, marker: Marker) -> None:
+        """A marker that has come. Its gaze may have come before it."""
 
     def leave(self, stream: str, moved: bool) -> None:
         """A stream has ended, was forgotten, or has `moved` to another worker."""

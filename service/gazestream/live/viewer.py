@@ -8,6 +8,7 @@ from gazestream.core.messages import Event
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.station import Station
 from gazestream.core.stream import Stream
+from gazestream.core.trials.marks import Marker
 from gazestream.live.limits import Allowance
 from gazestream.live.timing.lateness import Lateness
 from gazestream.live.timing.rivals import Rivals
@@ -22,6 +23,8 @@ class Viewer:
         self.name, self.station = name, station
         self.stream: Stream | None = None
         """Made when the first samples come, so that a name alone costs little."""
+        self.markers: tuple[Marker, ...] = ()
+        """Those that have come before the first samples."""
         self.fov: Fov | None = None
         self.setup: Setup | None = None
         self.mismatch: str | None = None

@@ -31,6 +31,8 @@ HEALTH = record(
     ("samples", "f8"),  # these three fade with MEMORY
     ("seconds", "f8"),
     ("tracked", "f8"),
+    ("all_seconds", "f8"),  # these two do not
+    ("all_lost", "f8"),
     ("positions", "i8"),
     ("far", "f8"),
     ("sparse", "i8"),  # long steps in a row
@@ -82,6 +84,10 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
 def measure_health(health: Record, clock: Record, tracked: bool, named: bool) -> None:
     seconds = min(clock.step, MEMORY)
     keep = 1 - seconds / MEMORY
+    usual = health.seconds / health.samples if health.samples else clock.step
+    seen = clock.step if named or clock.step < 2.5 * usual else usual
+    health.all_seconds += clock.step
+    health.all_lost += clock.step - (seen if tracked else 0.0)
     health.samples = health.samples * keep + (seconds > 0)
     health.seconds = health.seconds * keep + seconds
     # Samples that are stamped when they are written come in bursts, and each pause is no hole.

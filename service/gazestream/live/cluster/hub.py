@@ -1,12 +1,13 @@
 """The hub of a worker. It goes by when the log got the gaze, drops none, and knows a repeat."""
 
 import asyncio
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import NamedTuple
 
-from gazestream.core.messages import Attention, Dwell, Event, Message, to_json
+from gazestream.core.messages import Attention, Dwell, Event, Message, Trial, to_json
 from gazestream.core.stream import Engine
 from gazestream.live.cluster.lease import Lease
 from gazestream.live.hub import IDLE, Hub
@@ -126,6 +127,10 @@ class WorkerHub(Hub):
             super()._act(viewer, message, fresh)
 
     def _number(self, message: Message) -> None:
+        if isinstance(message, Trial):  # one worker may close it by the clock, and another by gaze
+            which = zlib.crc32(message.stream.encode())
+            self._id = f"{self._epoch}-0-trial-{which:08x}-{message.start}-{message.end}"
+            return
         stem = f"{self._at}-{message.type}"
         if self._ticking:
             stem += f"-clock-{message.t}"

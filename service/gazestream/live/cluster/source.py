@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction
+from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction, Trial
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.bus import Bus
@@ -30,6 +30,7 @@ class ClusterSource:
         self._bus, self._layout, self._roster = bus, layout, roster
         self._output = Output()
         self._places: dict[str, int] = {}
+        self._trials: dict[str, deque[tuple[float, float]]] = {}
         self._shows: dict[str, Show] = {}
         self._changed = asyncio.Event()
 
@@ -71,7 +72,12 @@ class ClusterSource:
         with suppress(ValidationError, ValueError, IndexError):  # not a worker's, then
             message = (_EXPLAINED if b'"nearest":[' in payload else shape).validate_json(payload)
             place = int(payload.rpartition(b'"id":"')[2].split(b"-")[1])
-            if message.type != "error":
+            if isinstance(message, Trial):  # its id has no place in the log
+                trials = self._trials.setdefault(message.stream, deque(maxlen=64))
+                if (message.start, message.end) in trials:
+                    return
+                trials.append((message.start, message.end))
+            elif message.type != "error":
                 if place < self._places.get(message.stream, 0):
                     return  # a repeat after a takeover
                 self._places[message.stream] = place
@@ -79,6 +85,7 @@ class ClusterSource:
 
     def _ended(self, subject: bytes, _: bytes, payload: bytes, __: bytes | None) -> None:
         self._places.pop(name := payload.decode(), None)
+        self._trials.pop(name, None)
         self._output.leave(name, moved=False)
 
     def _gaze(

@@ -8,6 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from gazestream.core import checkpoint
 from gazestream.core.messages import Event
 from gazestream.core.samples import Fov, Setup
+from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.hub import Turn, WorkerHub
 from gazestream.live.timing.lateness import Lateness, Step
@@ -31,6 +32,7 @@ class _Entry(BaseModel):
     speed: float = 1.0
     step: float | None = None
     """A delay that may yet prove to be a pause of the stream's clock."""
+    markers: tuple[Marker, ...] = ()
 
 
 _ENTRIES = TypeAdapter(list[_Entry])
@@ -46,6 +48,7 @@ def save_viewers(hub: WorkerHub, turn: Turn) -> bytes:
             times |= {"heard": clock.came, "offset": clock.offset}
             entry = _Entry(
                 **{key: getattr(viewer, key) for key in ("name", "fov", "setup", "fired")},
+                markers=viewer.markers,
                 at=at,
                 t=clock.t,
                 times={key: moment + hub.origin for key, moment in times.items()},
@@ -68,7 +71,7 @@ def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
     for entry in entries:
         times = {key: moment - hub.origin for key, moment in entry.times.items()}
         viewer = hub.viewers[entry.name] = Viewer(entry.name, hub.engine.station(entry.name), 0.0)
-        viewer.fov, viewer.setup = entry.fov, entry.setup
+        viewer.fov, viewer.setup, viewer.markers = entry.fov, entry.setup, entry.markers
         for key in TIMES:
             setattr(viewer, key, times[key])
         came, offset = times["heard"], times["offset"]

@@ -22,6 +22,7 @@ PATIENCE = 1.5
 BURST = 10.0
 """The same for gaze that comes faster than real time, such as a replay, which is never late."""
 MAX_BYTES = 64 << 20
+KEPT_MARKERS = 64
 _OVERHEAD = 200  # bytes, for each message
 _LEAST = 2e-5  # seconds, for each turn
 _PART = "part"
@@ -130,18 +131,22 @@ class Backlog:
         self.size += message[3]
 
     def _drop(self, name: str, queue: _Queue, more: Callable[[], bool]) -> None:
-        """Drop the oldest gaze. That the stream ended, and its last word on itself, still hold."""
+        """Drop the oldest gaze. Markers, the stream's end and its last word on itself are kept."""
+        markers = deque[_Waiting](maxlen=KEPT_MARKERS)
         count, begun, kept = 0, [], dict[str, _Waiting]()
         while queue.messages and more():
             _, kind, payload, size = message = self._pop(queue)
             if kind == _PART:
                 begun.append(message)
+            elif kind == "gaze/marker" and size < 4096:
+                markers.append((perf_counter(), kind, payload, size))
             elif kind in ("gaze/end", "gaze/info"):
                 if kind == "gaze/end":
                     kept.clear()
+                    markers.clear()
                 kept[kind] = (perf_counter(), kind, payload, size)
             else:
                 count += 1
-        for message in reversed([*begun, *kept.values()]):
+        for message in reversed([*begun, *kept.values(), *markers]):
             self._put_first(queue, message)
         self._hub.drop(name, count)

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from gazestream.core.classify.model import Degrees
 from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Samples, Setup
 from gazestream.core.signal.clock import HOLD, HOLE
+from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError, first_problem
 
 MAX_BYTES = 1 << 20
@@ -84,7 +85,18 @@ class Info(TypedDict):
     speed: NotRequired[Annotated[float, Field(ge=0.001, allow_inf_nan=False)] | None]
 
 
-_SAMPLE, _FRAME, _INFO = (TypeAdapter(shape).validator for shape in (Sample, Frame, Info))
+@with_config(_STRICT)
+class MarkerKeys(TypedDict, total=False):
+    """Starts a trial. With null for its names, ends one. `t` is on the gaze's clock."""
+
+    t: Time | None
+    trial: Label | Time
+    stimulus: Label | Time
+
+
+_SAMPLE, _FRAME, _INFO, _MARKER = (
+    TypeAdapter(shape).validator for shape in (Sample, Frame, Info, MarkerKeys)
+)
 _LOOKS_LIKE_FRAME = re.compile(rb'"t"\s*:\s*\[').search
 _EMPTY = re.compile(rb'(?<=[:,\[\s])""')
 
@@ -146,6 +158,18 @@ def read_binary(payload: bytes) -> Samples:
 
 def read_info(payload: bytes) -> Info:
     return _validated(_INFO, _sized(payload))
+
+
+def read_marker(payload: bytes) -> Marker:
+    keys = _validated(_MARKER, _sized(payload))
+    if "trial" not in keys and "stimulus" not in keys:
+        raise GazestreamError('a marker needs trial or stimulus; "trial": null ends a trial')
+    names = (None if keys.get(key) is None else str(keys[key]) for key in ("trial", "stimulus"))
+    return Marker(keys.get("t"), *names)
+
+
+def write_marker(marker: Marker) -> bytes:
+    return pydantic_core.to_json(marker._asdict())
 
 
 def write_frame(samples: Samples) -> tuple[str, bytes]:

@@ -11,7 +11,7 @@ from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.backlog import SLICE, Backlog
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.payloads import read_binary, read_info, read_json
+from gazestream.live.mqtt.payloads import read_binary, read_info, read_json, read_marker
 from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
 
@@ -42,6 +42,8 @@ def take_gaze(
                 (push or hub.push)(viewer, read_binary(payload))
             elif kind == "gaze":
                 (push or hub.push)(viewer, read_json(payload))
+            elif kind == "gaze/marker":
+                hub.mark(viewer, read_marker(payload))
             elif kind == "gaze/info":
                 info = read_info(payload)
                 fov = info.get("fov")
@@ -49,7 +51,8 @@ def take_gaze(
                     viewer, Fov(*fov) if fov else None, info.get("setup"), info.get("speed")
                 )
             else:
-                raise GazestreamError(f"there is no topic {kind[:64]!r}; use gaze or gaze/binary")
+                known = "gaze, gaze/binary or gaze/marker"
+                raise GazestreamError(f"there is no topic {kind[:64]!r}; use {known}")
         except GazestreamError as error:
             hub.refuse(viewer, str(error))
 

@@ -1,0 +1,102 @@
+"""The last few seconds of a stream, which a marker that comes late may yet put in a trial."""
+
+from array import array
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gazestream.core.samples import Array, Samples
+from gazestream.core.signal.clock import HOLD, LATE
+from gazestream.errors import GazestreamError
+
+KEPT = 3.0
+"""Seconds."""
+_SPARE = 4096
+
+Look = tuple[float, float, tuple[float, float] | str]
+"""A fixation's start, end and centre. From a source that names zones, a glance and its zone."""
+
+Glance = tuple[float, float, str]
+
+
+@dataclass(slots=True)
+class Recent:
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    """Of the samples that the clock took."""
+    pupils: "array[float]" = field(default_factory=lambda: array("d"))
+    """A time and a size, by turns."""
+    looks: list[Look] = field(default_factory=list)
+    """Those that have ended."""
+    glance: Glance | None = None
+    """The one in progress, up to its last sample."""
+    room: int = _SPARE
+    """With more `times` than this, it is time to forget some."""
+
+    def add(self, t: Array, samples: Samples, rows: slice) -> None:
+        """Keep what the kernel does not hand back of these rows: pupil sizes, and zones' names."""
+        if samples.pupil is not None:
+            if len(samples.pupil) != len(t):
+                raise GazestreamError("pupil must be a flat array as long as t")
+            # As precise as a saved recording, so that it gives the same means.
+            sizes = np.asarray(samples.pupil[rows], np.float32)
+            self.pupils.frombytes(np.array([t[rows], sizes]).tobytes("F"))
+        if samples.zone is not None:
+            self._add_zones(t[rows], samples.zone[rows])
+
+    def _add_zones(self, t: Array, names: Array) -> None:
+        for time, name in zip(t.tolist(), names, strict=True):
+            name = name if isinstance(name, str) else ""
+            start, last, zone = self.glance or (time, time, name)
+            if not -LATE <= time - last <= HOLD:  # another clock
+                self.end_glance()
+                start = time
+            elif time < last:
+                continue
+            elif name != zone:
+                self.glance = start, time, zone
+                self.end_glance()
+                start = time
+            self.glance = start, time, name
+
+    def end_glance(self) -> None:
+        if self.glance and self.glance[2]:
+            self.looks.append(self.glance)
+        self.glance = None
+
+    def pupil_sizes(self) -> tuple[Array, Array]:
+        """The times, in order, and the sizes. Trackers write 0 or less for none."""
+        t, sizes = np.array(self.pupils).reshape(-1, 2).T
+        known = np.flatnonzero((sizes > 0) & (sizes < np.inf))
+        order = known[np.argsort(t[known], kind="stable")]
+        return t[order], sizes[order]
+
+    @property
+    def restarted(self) -> bool:
+        """Whether the newest sample is the first on a clock that has gone back."""
+        return len(self.times) > 1 and self.times[-1] < self.times[-2]
+
+    def forget(self, before: float) -> None:
+        del self.times[: bisect_left(self.times, before)]
+        self.room = 2 * len(self.times) + _SPARE
+        if self.looks and self.looks[0][1] < before:
+            self.looks = [look for look in self.looks if look[1] >= before]
+        if self.pupils:
+            pairs = np.array(self.pupils).reshape(-1, 2)
+            # Without an upper bound, samples with stray stamps would stay for ever.
+            newest = (self.times[-1] if self.times else before) + HOLD
+            kept = (before <= pairs[:, 0]) & (pairs[:, 0] <= newest)
+            self.pupils = array("d", pairs[kept].tobytes())
+
+    def restart(self) -> None:
+        """Forget all that was on the old clock."""
+        del self.times[:-1], self.pupils[:-2]
+        self.looks = []
+
+    def tidy(self) -> None:
+        """Keep little more than a first marker may need."""
+        if self.restarted:
+            self.restart()
+        times = self.times
+        if times and (times[-1] - times[0] > 2 * KEPT or len(times) > self.room):
+            self.forget(times[-1] - KEPT)
