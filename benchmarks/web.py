@@ -163,11 +163,11 @@ async def teaching(folder: Path) -> list[Figure]:
         async with browser_page() as page:
             page.set_default_timeout(240_000)
             await page.goto(await address(demo))
-            await page.get_by_text("Teach it your own tasks").click()
+            await page.get_by_text("Teach it your own tasks").first.click()
             for i, task in enumerate(("first", "second")):
                 await page.get_by_label("Stream").select_option(index=i)
                 await page.get_by_label("Task").fill(task)
-                await page.get_by_role("button", name="Record").click()
+                await page.get_by_role("button", name="Record", exact=True).click()
                 await page.locator(".task").nth(i).wait_for()
             await page.get_by_role("button", name="Train").click()
             recorded = time.perf_counter()

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import aiohttp
 from playwright.async_api import async_playwright
@@ -36,10 +37,14 @@ class Web:
         async with self.http.request(method, path, **options) as answer:
             return answer.status
 
-    async def act(self, action, **form):
+    async def act(self, action, table="", **form):
         """None if it was done, else why not."""
-        async with self.http.post(f"/page/do/{action}", json=form) as answer:
-            return None if answer.status == 204 else (await answer.json())["error"]
+        path = f"/page/do/{action}?table={quote(table)}"
+        async with self.http.post(path, json=form) as answer:
+            return None if answer.ok else (await answer.json())["error"]
+
+    async def add_zones(self, *zones, table=""):
+        return await self.act("edit", table, zones=[{"after": zone} for zone in zones])
 
     async def send(self, name, samples):
         """Return once the service has scored them."""
@@ -50,12 +55,17 @@ class Web:
             ):
                 await asyncio.sleep(0.005)
 
-    async def panel(self, kind, condition=lambda panel: True):
+    async def panel(self, kind, condition=lambda panel: True, table=""):
         """What a page is told, once it meets the condition."""
         async with asyncio.timeout(200), self.http.ws_connect("/page/ws") as socket:
+            await socket.send_str(f"table {table}")
             while True:
                 for message in await socket.receive_json():
-                    if message["type"] == kind and condition(message):
+                    if (
+                        message["type"] == kind
+                        and message.get("table", "") == table
+                        and condition(message)
+                    ):
                         return message
                 await socket.send_str("tick")
 
@@ -97,3 +107,13 @@ async def browser_page(width=1280, height=800):
         yield page
         await browser.close()
         assert not faults
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+async def downloaded(page, control):
+    async with page.expect_download() as download:
+        await control.click()
+    return (await (await download.value).path()).read_text(encoding="utf-8")

@@ -10,6 +10,7 @@ from typing import Any
 
 from gazestream.core.stream import Engine
 from gazestream.live.broker.embedded import embedded_broker
+from gazestream.live.edits.zones import Zones
 from gazestream.live.hub import Hub
 from gazestream.live.limits import give_back_memory
 from gazestream.live.mqtt.connection import Connection
@@ -64,14 +65,14 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         hub, connection = Hub(engine, settings), Connection(settings, status)
         hub.broker_overloaded = overloaded.is_set
         presence = Presence(connection, settings.prefix)
-        models = Models(hub)
+        models, zones = Models(hub), {table: Zones(hub, table) for table in settings.tables}
         receive_gaze(hub, connection)
         hub.attach(Topics(hub, connection))
         dashboard = url = None
         if settings.web:
             from gazestream.live.web.server import local_dashboard
 
-            dashboard = local_dashboard(hub, models)
+            dashboard = local_dashboard(hub, models, zones)
             url = await stack.enter_async_context(dashboard.listening(settings.web))
         parts = [connection.run(), hub.run(), presence.run()]
         if dashboard:

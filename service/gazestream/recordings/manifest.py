@@ -101,6 +101,9 @@ class Manifest:
         placed = {self.names.find(name): guard(value) for name, value in cells.items()}
         self.rows.append([placed.get(place, "") for place in range(len(self.names))])
 
+    def set(self, line: int, column: str, text: str) -> None:
+        self.rows[line - self._line(0)][self.names.find(column) or 0] = guard(text)
+
     def remove(self, line: int) -> None:
         del self.rows[line - self._line(0)]
 

@@ -133,6 +133,16 @@ class DatasetWriter:
             if file.resolve().is_relative_to(self.folder.resolve()) and file.name != manifest.NAME:
                 file.unlink(missing_ok=True)
 
+    def rename(self, paths: list[str], label: str | None, subject: str | None) -> None:
+        """Give the entries with these paths another label or subject. No file is renamed."""
+        names = {"label": label, "subject": subject}
+        with self._manifest() as listing:
+            for line, entry in listing.entries().items():
+                for column, name in names.items():
+                    if name and entry.path in paths:
+                        listing.set(line, column, checked_name(column, name))
+            self._save(listing)
+
     def _flush(self, takes: list[Take]) -> None:
         errors = []
         for take in takes:

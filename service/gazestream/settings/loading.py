@@ -63,6 +63,11 @@ def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
         raise GazestreamError(f"{where}: {problem.cause}") from None
 
 
+def config_keys(config: str) -> dict[str, Any]:
+    """What the file that `Settings.config` names holds now, with its paths made absolute."""
+    return _table(shipped.find(config, "config", ".toml")) if config else {}
+
+
 def _refuse_misspelt_variables() -> None:
     """Only near misses, as others use the prefix too: Kubernetes sets GAZESTREAM_PORT."""
     keys = [key.upper() for key in _Environment.model_fields.keys() - _OWN]

@@ -6,27 +6,15 @@ import numpy as np
 import psutil
 import pytest
 
-from gazestream import load_model
 from gazestream.live.supervisor import Child
 from gazestream.live.teach import process
-from gazestream.live.teach.models import Notes
-from gazestream.live.teach.recordings import Recordings
-from gazestream.model.file import save_model
+from gazestream.live.teach.lessons import Lessons
 from gazestream.recordings import read_dataset
+from gazestream.settings import load_settings
 from support.gaze import dataset, simulated, write_dataset
 from support.parts import until
+from support.teach import is_taught, taught
 from support.web import NASTY
-
-
-def taught(folder, name="taught-1.model", **notes):
-    """As if Teach had trained the shipped head-mounted model."""
-    folder.mkdir(exist_ok=True)
-    save_model(load_model("head-mounted"), folder / name)
-    (folder / "teach.json").write_text(Notes(newest=name, **notes).model_dump_json())
-
-
-def is_taught(web):
-    return web.hub.engine.model.card.setup == "head-mounted"
 
 
 async def test_only_what_is_recorded_is_stored(serve, folder):
@@ -43,7 +31,7 @@ async def test_only_what_is_recorded_is_stored(serve, folder):
         await web.send("a", gaze[1200:])
         (entry,) = (await web.panel("teach", lambda teach: teach["recordings"]))["recordings"]
         assert entry["seconds"] == pytest.approx(10, abs=0.1)
-        assert not any(isinstance(output, Recordings) for output in web.hub.outputs)
+        assert not any(isinstance(output, Lessons) for output in web.hub.outputs)
         (recording,) = read_dataset(folder)
         assert (recording.label, recording.subject) == (label, "P1")
         np.testing.assert_array_equal(recording.samples.x, gaze.x[600:1200])
@@ -95,10 +83,10 @@ async def test_changing_the_model_drops_no_sample(serve, folder, engine):
     taught(folder)
     gaze = simulated(30)
     async with serve(fov=engine.model.card.fov) as web:
-        for start, action in ((0, "live"), (600, "back"), (1200, "back")):
+        for start, name in ((0, "taught-1.model"), (600, None), (1200, None)):
             await web.send("a", gaze[start : start + 600])
-            assert await web.act(action) is None
-            assert is_taught(web) == (action == "live")
+            assert await web.act("live", name=name, seen=None if name else "taught-1.model") is None
+            assert is_taught(web) == bool(name)
         await web.mqtt.end("a")
         assert web.mqtt.messages("a", "health")[-1]["samples"] == 1800
         undisturbed = engine.stream()
@@ -110,18 +98,16 @@ async def test_changing_the_model_drops_no_sample(serve, folder, engine):
 
 
 async def test_a_live_model_is_resumed_unless_another_is_named(serve, folder, caplog):
-    taught(folder, "taught-2.model")
-    taught(folder, live="taught-2.model", replaces="screen")
-    async with serve(model="screen") as web:
+    taught(folder, "taught-2.model", "taught-1.model")
+    async with serve("lab") as web:
+        await web.act("live", name="taught-2.model", seen=None)
+    async with serve("lab", model=load_settings("lab").model) as web:
         assert not is_taught(web)
     async with serve("lab") as web:
         assert is_taught(web)
-        await web.act("live")
-        assert (await web.panel("teach"))["previous"] == "taught-2.model"
-        await web.act("back")
-        assert (await web.panel("teach"))["live"] == "taught-2.model"
+        assert "meanwhile" in await web.act("live", name="taught-1.model", seen=None)
     (folder / "taught-2.model").write_bytes(b"damaged")
-    async with serve() as web:
+    async with serve("lab") as web:
         assert not is_taught(web)
         assert "taught-2.model: is damaged" in (await web.panel("teach"))["problems"]["model"]
 
@@ -141,7 +127,7 @@ async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
         await web.act("train")
         teach = await web.panel("teach", lambda teach: not teach["training"])
         assert "too short" in teach["problems"]["training"]
-        assert "train one first" in await web.act("live")
+        assert "no taught model" in await web.act("live", name="../other.model", seen=None)
 
 
 async def test_training_ends_with_its_parent(folder):

@@ -112,16 +112,16 @@ async def test_zones_take_effect_and_come_back_as_toml(serve, tmp_path):
     gaze = simulated(10)
     async with serve() as web:
         await web.send("a", gaze[:300])
-        assert await web.act("zones", zones=zones) is None
+        assert await web.add_zones(*zones) is None
         await web.send("a", gaze[300:])
         await web.mqtt.end("a")
         places = [fixation["zone"] for fixation in web.mqtt.messages("a", "fixation")]
         assert (places[0], places[-1]) == (None, NASTY)
         assert [event["name"] for event in web.mqtt.messages("a", "event")] == [NASTY]
 
-        assert "duplicate" in await web.act("zones", zones=zones * 2)
-        assert "inverted" in await web.act("zones", zones=[{"name": "a", "rect": [1, 1, 0, 0]}])
-        assert "config only" in await web.act("zones", zones=[zones[0] | {"topic": "door/open"}])
+        assert "duplicate" in await web.add_zones(*zones)
+        assert "inverted" in await web.add_zones({"name": "a", "rect": [1, 1, 0, 0]})
+        assert "config only" in await web.add_zones(zones[0] | {"topic": "door/open"})
         text = await (await web.http.get("/api/zones.toml")).text()
         assert tomllib.loads(text)["zones"] == zones == await web.get("/api/zones")
         (config := tmp_path / "zones.toml").write_text(text, encoding="utf-8")

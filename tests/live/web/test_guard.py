@@ -5,7 +5,15 @@ import pytest
 
 from support.gaze import simulated
 
-READS = ["/", "/api/streams", "/api/zones.toml", "/metrics", "/ws", "/page/ws", "/page/picture"]
+READS = [
+    "/",
+    "/api/streams",
+    "/api/zones.toml",
+    "/metrics",
+    "/ws",
+    "/page/ws",
+    "/page/picture/0.png",
+]
 RECORD = {"stream": "a", "label": "read", "subject": "P1"}
 PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -56,14 +64,15 @@ async def test_uploads_are_limited_and_bad_requests_are_explained(serve):
             yield PNG + bytes(1 << 20)
 
     async with serve() as web:
-        assert await web.status("/page/picture", "PUT", data=PNG + bytes(1 << 19)) == 204
         assert await web.status("/page/picture", "PUT", data=unannounced()) == 413
         assert await web.status("/page/picture", "PUT", data=b"<svg onload='alert(1)'/>") == 400
-        assert (await web.http.get("/page/picture")).content_type == "image/png"
+        assert await web.status("/page/picture", "PUT", data=PNG + bytes(1 << 19)) == 204
+        name = (await web.panel("setup"))["pictures"][""]
+        assert (await web.http.get(f"/page/picture/{name}")).content_type == "image/png"
         assert "limit is 1 MiB" in await web.act("stop", name="x" * (1 << 20))
         assert "seconds" in await web.act("record", **RECORD, seconds=-1)
         assert "no live stream" in await web.act("record", **RECORD)
         json = {"Content-Type": "application/json"}
         for text in (b"", b"\xff", b"[" * 100_000):
-            assert await web.status("/page/do/zones", "POST", data=text, headers=json) == 400
+            assert await web.status("/page/do/edit", "POST", data=text, headers=json) == 400
         assert await web.status("/static/..%2Fserver.py") == 404

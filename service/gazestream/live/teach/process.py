@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ def teach(folder: Path, name: str) -> dict[str, Any]:
     import numpy as np
     from joblib import parallel_config
 
+    from gazestream.live.teach.tracked import without_dropouts
     from gazestream.model.corpus import labelled
     from gazestream.model.evaluation import FOLDS, evaluate
     from gazestream.model.file import save_model
@@ -31,6 +33,7 @@ def teach(folder: Path, name: str) -> dict[str, Any]:
     from gazestream.recordings import read_dataset
 
     recordings = labelled(read_dataset(folder))
+    recordings = [replace(r, samples=without_dropouts(r.samples)) for r in recordings]
     split = best_split(recordings, FOLDS)
     share = 0.1 + 0.9 / (1 + len(set(split.folds)))
     model = train(recordings, progress=lambda done: tell(stage="Training", done=share * done))

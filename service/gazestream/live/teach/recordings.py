@@ -1,181 +1,100 @@
-"""Teach's data set: recordings of live streams, each of which stops by itself."""
+"""Teach's data set: its finished recordings, which the user can rename and delete."""
 
 import asyncio
-import logging
-import math
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from gazestream.core.samples import Samples
-from gazestream.core.signal.clock import HOLD
 from gazestream.errors import GazestreamError
-from gazestream.live.hub import Hub
-from gazestream.live.output import Output
-from gazestream.live.outputs.recorder import FLUSH_EVERY, Recorder
-from gazestream.live.viewer import Viewer
+from gazestream.live.teach.tracked import tracked_seconds
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import manifest, read_recordings
 from gazestream.recordings.formats.header import about
 from gazestream.recordings.writer import DatasetWriter, checked_name
 
-log = logging.getLogger(__name__)
 
-
-@dataclass
-class Lesson:
-    """A recording that is under way."""
-
-    stream: str
+@dataclass(frozen=True)
+class Saved:
+    path: str
     label: str
     subject: str
-    wanted: float
-    seconds: float = 0.0
-    last: float = math.nan
+    stream: str
+    seconds: float
+    """From its first sample to its last."""
+    tracked: float
 
 
-class Recordings(Output):
-    """It is attached to the hub only while it records."""
-
-    def __init__(self, hub: Hub) -> None:
-        self.folder = hub.settings.teach_folder
-        self.lessons: dict[str, Lesson] = {}
-        self.saved: list[dict[str, Any]] = []
+class Recordings:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.saved: list[Saved] = []
+        self.growing: Collection[str] = ()
+        """The streams that are being recorded. Their newest recordings are not listed yet."""
         self.problem: str | None = None
-        self._hub = hub
-        self._recorder: Recorder | None = None
-        self._measured: dict[tuple[str, int], dict[str, Any]] = {}
-        self._unsaved = False
+        self._lengths: dict[tuple[str, int, int], tuple[float, float]] = {}
         self._turn = asyncio.Lock()
 
-    async def begin(self, stream: str, label: str, subject: str, seconds: float) -> None:
-        label, subject = checked_name("task", label), checked_name("person", subject)
-        self._check_free(stream)
-        recorder = await self._opened()
-        self._check_free(stream)
-        # Data sets ignore letter case, so the page must not show `Read` and `read` as two tasks.
-        known = [entry["label"] for entry in self.saved] + [x.label for x in self.lessons.values()]
-        label = next((name for name in known if name.casefold() == label.casefold()), label)
-        recorder.begin(stream, label, subject)
-        if not self.lessons:
-            self._hub.attach(self)
-        self.lessons[stream], self.problem = Lesson(stream, label, subject, seconds), None
-        log.info("recording %r as %r into %s", stream, label, self.folder)
-
-    async def stop(self, stream: str) -> None:
-        self._end(stream)
-        await self._save()
-
-    async def delete(self, path: str) -> None:
-        if all(entry["path"] != path for entry in self.saved):
-            raise GazestreamError(f"{self.folder} has no finished recording {path[:200]!r}")
-        recorder = await self._opened()
-        await recorder.in_turn(lambda: recorder.writer.delete(path))
-        self._measured = {key: found for key, found in self._measured.items() if key[0] != path}
-        await self.reload()
+    def writer(self) -> DatasetWriter:
+        """This makes the folder, so a service that never records leaves nothing."""
+        with about(self.folder):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return DatasetWriter(self.folder)
 
     async def reload(self) -> None:
         """Read what the folder holds now. `gazestream record` may have added to it."""
         async with self._turn:
             try:
-                self.saved = await asyncio.to_thread(self._listed, set(self.lessons))
+                self.saved = await asyncio.to_thread(self._listed, set(self.growing))
+                self.problem = None
             except GazestreamError as error:
                 self.problem = str(error)
 
-    async def run(self) -> None:
-        try:
-            while True:
-                await asyncio.sleep(FLUSH_EVERY)
-                for lesson in list(self.lessons.values()):
-                    if lesson.seconds >= lesson.wanted:
-                        self._end(lesson.stream)
-                if self.lessons or self._unsaved:
-                    await self._save()
-        finally:
-            await self._close()
+    async def delete(self, path: str) -> None:
+        self._check([path])
+        await asyncio.to_thread(lambda: self.writer().delete(path))
+        await self.reload()
 
-    def _check_free(self, stream: str) -> None:
-        if stream not in self._hub.viewers:
-            raise GazestreamError(f"there is no live stream {stream[:128]!r}")
-        if stream in self.lessons:
-            raise GazestreamError(f"{stream!r} is being recorded already")
+    async def rename(self, paths: list[str], label: str | None, subject: str | None) -> None:
+        """Give these recordings another task or person. A name that others have merges them."""
+        self._check(paths)
+        others = [saved for saved in self.saved if saved.path not in paths]
+        if label is not None:
+            label = spelled(checked_name("task", label), (saved.label for saved in others))
+        if subject is not None:
+            subject = spelled(checked_name("person", subject), (saved.subject for saved in others))
+        await asyncio.to_thread(lambda: self.writer().rename(paths, label, subject))
+        await self.reload()
 
-    async def _opened(self) -> Recorder:
-        """The folder is first made here, so a service that never records leaves nothing."""
-        async with self._turn:
-            writer = await asyncio.to_thread(_open, self.folder)  # it may have been removed since
-            self._recorder = self._recorder or Recorder(writer)
-        return self._recorder
+    def of(self, stream: str, label: str, subject: str) -> list[Saved]:
+        return [s for s in self.saved if (s.stream, s.label, s.subject) == (stream, label, subject)]
 
-    def leave(self, stream: str, moved: bool) -> None:
-        self._end(stream)
+    def _check(self, paths: list[str]) -> None:
+        if missing := set(paths) - {saved.path for saved in self.saved}:
+            raise GazestreamError(f"{self.folder} has no finished recording {min(missing)[:200]!r}")
 
-    def see(self, viewer: Viewer, samples: Samples) -> None:
-        lesson = self.lessons.get(viewer.name)
-        if lesson and self._recorder and lesson.seconds < lesson.wanted:
-            self._recorder.see(viewer, samples)
-            with np.errstate(all="ignore"):
-                steps = np.diff(samples.t, prepend=lesson.last)
-            lesson.seconds = max(lesson.seconds + float(steps[np.abs(steps) <= HOLD].sum()), 0)
-            lesson.last = float(samples.t[-1])
-
-    def _end(self, stream: str) -> None:
-        if self.lessons.pop(stream, None) and self._recorder:
-            self._recorder.leave(stream)
-            self._unsaved = True
-            if not self.lessons:
-                self._hub.detach(self)
-
-    async def _save(self) -> None:
-        ended, self._unsaved, recorder = self._unsaved, False, self._recorder
-        try:
-            if recorder:
-                await recorder.flush()
-        except GazestreamError as error:  # what is on disk stays, and the next one starts afresh
-            self.problem, ended = f"recording has stopped: {error}", True
-            log.error("%s", self.problem)
-            if recorder is self._recorder:
-                with suppress(GazestreamError):
-                    await self._close()
-        if ended:
-            await self.reload()
-
-    async def _close(self) -> None:
-        for stream in list(self.lessons):
-            self._end(stream)
-        recorder, self._recorder = self._recorder, None
-        if recorder:
-            await recorder.close()
-
-    def _listed(self, recording: set[str]) -> list[dict[str, Any]]:
+    def _listed(self, growing: set[str]) -> list[Saved]:
         path = self.folder / manifest.NAME
         with about(path):
             entries = list(manifest.Manifest.read(path).entries().values()) if path.exists() else []
-        before = {entry["path"] for entry in self.saved}
-        latest = {entry.stream: entry for entry in entries}
-        growing = {e.path for e in latest.values() if e.stream in recording} - before
+        newest = {entry.stream: entry.path for entry in entries if entry.stream in growing}
+        unfinished = set(newest.values()) - {saved.path for saved in self.saved}
         return [
-            {"path": e.path, "label": e.label, "subject": e.subject, "stream": e.stream}
-            | self._measure(e.path)
+            Saved(e.path, e.label, e.subject, e.stream, *self._measure(e.path))
             for e in entries
-            if e.path not in growing
+            if e.path not in unfinished
         ]
 
-    def _measure(self, name: str) -> dict[str, Any]:
+    def _measure(self, name: str) -> tuple[float, float]:
         with suppress(OSError, GazestreamError):  # training names the fault; it can be deleted
-            key = name, (self.folder / name).stat().st_size
-            if key not in self._measured:
+            status = (self.folder / name).stat()
+            if (key := (name, status.st_size, status.st_mtime_ns)) not in self._lengths:
                 samples = steady(read_recordings(self.folder / name)[0]).samples
-                lost = float(samples.lost.mean())
-                self._measured[key] = {"seconds": duration(samples), "lost": lost}
-            return self._measured[key]
-        return {"seconds": 0, "lost": 1}
+                self._lengths[key] = duration(samples), tracked_seconds(samples)
+            return self._lengths[key]
+        return 0, 0
 
 
-def _open(folder: Path) -> DatasetWriter:
-    with about(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return DatasetWriter(folder)
+def spelled(name: str, known: Iterable[str]) -> str:
+    """Data sets ignore letter case, so the page must not show `Read` and `read` as two."""
+    return next((other for other in known if other.casefold() == name.casefold()), name)

@@ -38,8 +38,12 @@ def zones_of(station: Station) -> list[dict[str, Any]]:
 
 
 def asked_table(engine: Engine, request: web.Request) -> str:
-    """The table of the stream that `?stream=` names, else the general one."""
-    return engine.table_of(request.query["stream"]) if "stream" in request.query else GENERAL
+    """That of the stream that `?stream=` names, else `?table=`, else the general one."""
+    if "stream" in request.query:
+        return engine.table_of(request.query["stream"])
+    if (table := request.query.get("table", GENERAL)) not in engine.tables:
+        raise web.HTTPNotFound(text=f"the config has no table {table[:128]!r}")
+    return table
 
 
 def asked_station(engine: Engine, request: web.Request) -> Station:

@@ -3,12 +3,13 @@
 Beside the messages go `hello` (the runs so far), `run` and `gone` (a change to one), `gaze` and
 `detail` (of the watched stream), `tick`, and each panel when it changes. A page sends `tick` back,
 `watch NAME`, `dismiss RUN`, and `recall RUN STIMULUS`, which is answered with `history`.
+Its panels are those of the watched stream's table, or of the one it asks for with `table PATTERN`.
 """
 
 import asyncio
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
@@ -16,6 +17,7 @@ from aiohttp import web
 
 from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Samples
+from gazestream.core.stream import GENERAL
 from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
@@ -42,16 +44,18 @@ class Page:
     outbox: Outbox
     watched: str = ""
     unanswered: int = 0
+    table: str = GENERAL
+    panels: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """As they were last sent."""
 
 
 class Pages(Output):
     def __init__(self, source: Source, roster: Roster, clients: Clients) -> None:
-        self.panels: dict[str, Callable[[], dict[str, Any]]] = {}
-        """State that is no stream's, by the `type` that it is sent under."""
+        self.panels: dict[str, Callable[[str], dict[str, Any]]] = {}
+        """A table's state that is no stream's, by the `type` that it is sent under."""
         self.asks_token = False
         self._source, self._roster, self._clients = source, roster, clients
         self._pages: list[Page] = []
-        self._sent: dict[str, bytes] = {}
         self._thinners: dict[str, Thinner] = {}
         self._held: dict[str, dict[str, Message]] = {}
         """By stream and type."""
@@ -87,20 +91,22 @@ class Pages(Output):
                 page.outbox.flush()
 
     def refresh(self) -> None:
+        for page in self._pages:
+            self._refresh(page)
+
+    def _refresh(self, page: Page) -> None:
         """Send the panels that have changed."""
-        for kind, panel in self.panels.items():
-            if (text := dumps({"type": kind} | panel())) != self._sent.get(kind):
-                self._sent[kind] = text
-                self._send(text)
+        for kind, make in self.panels.items():
+            if (panel := make(page.table)) != page.panels.get(kind):
+                page.panels[kind] = panel
+                page.outbox.put(dumps({"type": kind} | panel))
 
     def _greet(self, page: Page) -> None:
-        self.refresh()
+        self._refresh(page)
         roster, since = self._roster, monotonic() - RECENT
         errors = [error for when, error in roster.errors if when > since]
         hello = {"type": "hello", "ready": self._source.load().ready, "errors": errors}
-        hello |= {"runs": self._runs(), "signed_in": self.asks_token}
-        for text in [*self._sent.values(), dumps(hello)]:
-            page.outbox.put(text)
+        page.outbox.put(dumps(hello | {"runs": self._runs(), "signed_in": self.asks_token}))
 
     def _runs(self) -> list[dict[str, Any]]:
         now, runs = monotonic(), self._roster.runs.values()
@@ -129,12 +135,17 @@ class Pages(Output):
             page.unanswered = 0
         elif verb == "watch":
             page.watched = rest
+            page.table = self._source.engine.table_of(rest) if rest else GENERAL
+            self._refresh(page)
             self._rewatch()
             self._detail(page.watched)
         elif verb == "recall" and run:
             page.outbox.put(dumps(views.history(run, stimulus, monotonic())))
         elif verb == "dismiss" and run:
             self._roster.dismiss(run)
+        elif verb == "table" and rest in self._source.engine.tables:
+            page.table = rest
+            self._refresh(page)
 
     def _rewatch(self) -> None:
         self._thinners = {p.watched: Thinner(p.watched) for p in self._pages if p.watched}

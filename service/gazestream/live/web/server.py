@@ -6,26 +6,29 @@ import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import PurePath
-from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from gazestream.core.stream import GENERAL
 from gazestream.errors import GazestreamError
+from gazestream.live.edits.zones import Zones
 from gazestream.live.hub import Hub
 from gazestream.live.teach.models import Models
+from gazestream.live.teach.steps import Teach
 from gazestream.live.web import files
-from gazestream.live.web.api import api_routes, asked_station, asked_table, model_of, zones_of
+from gazestream.live.web.api import (
+    answer,
+    api_routes,
+    asked_table,
+)
 from gazestream.live.web.controls import Controls
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
 from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.pages import Pages
 from gazestream.live.web.roster import Roster
+from gazestream.live.web.setup import Setup
 from gazestream.live.web.source import HubSource, Source
-from gazestream.live.web.zones import zones_toml
 from gazestream.settings import Address, Settings, secret
 
 log = logging.getLogger(__name__)
@@ -42,11 +45,12 @@ class Dashboard:
 
     def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
         self._source, self._settings, self._controls = source, settings, controls
-        self._roster, self._clients, self._picture = Roster(), Clients(), files.Picture()
+        self._roster, self._clients = Roster(), Clients()
+        self._setup = Setup(source, settings, controls)
         self._pages = Pages(source, self._roster, self._clients)
-        self._pages.panels["setup"] = self._setup
+        self._pages.panels["setup"] = self._setup.panel
         if controls:
-            self._pages.panels["teach"] = controls.panel
+            self._pages.panels["teach"] = controls.teach.panel
 
     @asynccontextmanager
     async def listening(self, address: Address) -> AsyncIterator[str]:
@@ -75,7 +79,7 @@ class Dashboard:
             group.create_task(self._pages.run())
             group.create_task(self._roster.expire())
             if self._controls:
-                group.create_task(self._controls.run())
+                group.create_task(self._controls.teach.run())
 
     def _application(self, token: str | None) -> web.Application:
         checks = [errors_as_json, guard(token, self._settings.web_origins)]
@@ -83,33 +87,12 @@ class Dashboard:
         app.on_response_prepare.append(add_headers)
         app.add_routes(api_routes(self._source, self._roster, self._clients))
         app.router.add_get("/metrics", Metrics(self._source, self._roster, self._clients).answer)
-        app.router.add_get("/api/zones.toml", self._toml)
+        app.add_routes(self._setup.routes())
         app.router.add_get("/", files.index)
         app.router.add_get("/static/{name:.+}", files.static)
         app.router.add_get("/page/ws", self._pages.serve)
-        app.router.add_get("/page/picture", self._picture.get)
-        app.router.add_put("/page/picture", self._picture.put)
         app.router.add_post("/page/do/{action}", self._act)
         return app
-
-    def _setup(self, table: str = GENERAL) -> dict[str, Any]:
-        station = self._source.engine.tables[table]
-        settings, picture = self._settings, self._picture
-        return {
-            "model": model_of(station) | {"name": PurePath(settings.tables[table].model).name},
-            "fov": station.fov or station.model.card.fov,
-            "zones": zones_of(station),
-            "watches": station.rules.watches,
-            "commands": [command.name for command in station.rules.commands],
-            "broker": settings.broker and settings.broker.address._asdict(),
-            "prefix": settings.prefix,
-            "lsl": settings.lsl,
-            "picture": picture.version if picture.content else None,
-        }
-
-    async def _toml(self, request: web.Request) -> web.Response:
-        text = zones_toml(asked_station(self._source.engine, request))
-        return web.Response(text=text, content_type="application/toml")
 
     async def _act(self, request: web.Request) -> web.Response:
         if self._controls is None:
@@ -124,11 +107,11 @@ class Dashboard:
             if getattr(before, part) is not getattr(after, part):
                 self._roster.forget(kind, lambda name: engine.table_of(name) == table)
         self._pages.refresh()
-        return web.Response(status=204)
+        return answer({"revision": self._controls.zones[table].revision})
 
 
-def local_dashboard(hub: Hub, models: Models) -> Dashboard:
-    return Dashboard(HubSource(hub), hub.settings, Controls(hub, models))
+def local_dashboard(hub: Hub, models: Models, zones: dict[str, Zones]) -> Dashboard:
+    return Dashboard(HubSource(hub), hub.settings, Controls(Teach(hub, models), zones))
 
 
 async def _bind(runner: web.AppRunner, address: Address, named: bool) -> int:

@@ -9,7 +9,7 @@ import { runLink } from "./streams/links.js";
 
 const [link, banner, recording, alarm] = ["#link", "#offline", "#recording", "#alarm"].map((id) => document.querySelector(id));
 document.querySelector("#theme").onclick = switchTheme;
-let wasRecording = false;
+let completed = Infinity;
 
 /** Whoever is recorded is looking at their task, not at this page. */
 function chime() {
@@ -35,12 +35,12 @@ export function updateHeader(view) {
   setText(banner, trouble ?? "");
   show(document.querySelector("[data-view=teach]"), teach);
 
-  const lessons = teach?.lessons ?? [];
+  const lessons = (connected && teach?.lessons) || [];
   const left = lessons.length ? `Recording ${clock(Math.max(...lessons.map((l) => l.wanted - l.seconds)))}` : "";
   show(recording, left);
   setText(recording, left);
-  if (wasRecording && !left && view === "teach") chime();
-  wasRecording = Boolean(left);
+  if (teach?.completed > completed && view === "teach") chime();
+  completed = teach?.completed ?? Infinity;
   const unresponsive = [...state.runs.values()].filter(isUnresponsive);
   show(alarm, unresponsive.length);
   render(alarm, unresponsive.map(runLink), () => unresponsive.length > 0 && ["▲ Unresponsive:", unresponsive.slice(0, 6).map((run) => h("a", { href: runLink(run) }, run.name)), unresponsive.length > 6 && `and ${unresponsive.length - 6} more`]);

@@ -57,3 +57,13 @@ export function fitted(context, text, room) {
   }
   return text;
 }
+
+/** Stroke the path over a wider line of `rim`, so that one of the two shows on any picture. */
+export function strokeLegibly(context, rim) {
+  context.save();
+  context.strokeStyle = rim;
+  context.lineWidth += 3;
+  context.stroke();
+  context.restore();
+  context.stroke();
+}

@@ -11,7 +11,7 @@ function assign() {
   const { setup, teach } = state;
   const tasks = [teach?.estimate?.recordings, teach?.recordings, teach?.lessons].flatMap((list) => list ?? []).map((r) => r.label);
   slots = new Map();
-  for (const group of [teach?.first_classes, tasks, setup?.model.classes, teach?.estimate?.classes]) {
+  for (const group of [teach?.first_classes, tasks, ...(setup?.classes ?? []), teach?.estimate?.classes]) {
     for (const name of group ?? []) {
       if (slots.has(name)) continue;
       const uses = Array(SLOTS).fill(0);

@@ -55,19 +55,22 @@ export function recall(run, now) {
 
 export const dismiss = (run) => send(`dismiss ${run.id}`);
 
-/** Whether the service did it. If not, the user has been told why. */
+/** Ask for the settings of one of the config's tables, in place of the watched stream's. */
+export const watchTable = (pattern) => send(`table ${pattern}`);
+
+/** The answer if the service did it. Else false, and the user has been told why. */
 export async function request(path, options) {
   try {
     const answer = await fetch(path, options);
     if (!answer.ok) toast((await answer.json()).error);
-    return answer.ok;
+    return answer.ok && answer;
   } catch {
     toast("The service cannot be reached.");
     return false;
   }
 }
 
-export function act(action, form = {}) {
+export function act(action, form = {}, table = state.setup.table) {
   const headers = { "Content-Type": "application/json" };
-  return request(`page/do/${action}`, { method: "POST", headers, body: JSON.stringify(form) });
+  return request(`page/do/${action}?${new URLSearchParams({ table })}`, { method: "POST", headers, body: JSON.stringify(form) });
 }

@@ -1,24 +1,46 @@
-// A choice of live stream. The chosen one is watched.
+// A choice of stream, which is then watched. Only the user ever changes it, even if the stream ends.
 
 import { h, render } from "./dom.js";
-import { watch } from "./link.js";
+import { watch, watchTable } from "./link.js";
 import { isStale, liveNames, state } from "./store.js";
 import { byName } from "./words.js";
 
-let chosen = "";
+const TABLE = "\t"; // marks a table of the config among the choices, as no stream's name can hold it
 
 const sending = (name) => !isStale(state.streams.get(name), performance.now());
 
+/** The streams that a change of zones or of model would reach. */
+export function reach() {
+  const { table, tables } = state.setup;
+  if (table) return `all streams named “${table}”`;
+  return tables.length ? `all streams but those named ${tables.map((pattern) => `“${pattern}”`).join(" or ")}` : "all streams";
+}
+
 export function streamPicker() {
-  const element = h("select", { onchange: () => watch((chosen = element.value)) });
-  chosen = state.watched || chosen;
+  let chosen = [state.watched, sessionStorage.stream].find((name) => liveNames().includes(name)) ?? "";
+  const element = h("select", { onchange: () => (chosen = sessionStorage.stream = element.value) });
+  const name = () => (chosen.startsWith(TABLE) ? "" : chosen);
+
+  function options(names, ended, tables) {
+    const option = (value, text = value) => h("option", { value }, text);
+    const table = (pattern) => option(TABLE + pattern, pattern || "All other streams");
+    return [
+      !chosen && option("", "No live stream"),
+      ended && option(chosen, `${chosen} (ended)`),
+      names.map((one) => option(one)),
+      tables.length > 0 && h("optgroup", { label: "Without gaze" }, [...tables, ""].map(table)),
+    ];
+  }
+
   function update() {
     const names = liveNames().sort(byName);
-    render(element, names, () => (names.length ? names.map((name) => h("option", { value: name }, name)) : h("option", { value: "" }, "No live stream")));
-    const name = [chosen, names.find(sending), names[0]].find((name) => names.includes(name)) ?? "";
-    if (element.value !== name) element.value = name;
-    if (name !== state.watched) watch(name);
-    chosen ||= name;
+    chosen ||= names.find(sending) ?? names[0] ?? "";
+    const choices = [names, name() !== "" && !names.includes(chosen), state.setup.tables];
+    render(element, [choices, chosen], () => options(...choices));
+    if (element.value !== chosen) element.value = chosen;
+    if (name() !== state.watched) watch(name());
+    if (chosen.startsWith(TABLE) && state.setup.table !== chosen.slice(1)) watchTable(chosen.slice(1));
   }
-  return { element, update, stream: () => state.streams.get(state.watched) };
+
+  return { element, update, name, stream: () => state.streams.get(name()) };
 }

@@ -1,6 +1,6 @@
 // Fixations as circles whose area is their duration, joined by saccades. Older ones fade.
 
-import { circle } from "../shared/canvas.js";
+import { circle, strokeLegibly } from "../shared/canvas.js";
 import { classPaint, paint } from "../shared/colours.js";
 
 /** `place` turns a position into pixels. A fixation of one second has the radius `unit`. */
@@ -14,7 +14,7 @@ export function drawScanpath(context, fixations, place, unit) {
     context.beginPath();
     context.moveTo(...points[i]);
     context.lineTo(...point);
-    context.stroke();
+    strokeLegibly(context, paint("well"));
   });
   fixations.forEach(({ start, end, label }, i) => {
     circle(context, ...points[i], unit * Math.sqrt(Math.min(Math.max(end - start, 0.03), 3)));
@@ -22,7 +22,7 @@ export function drawScanpath(context, fixations, place, unit) {
     context.globalAlpha = 0.7 * strength(i);
     context.fill();
     context.globalAlpha = strength(i);
-    context.stroke();
+    strokeLegibly(context, paint("well"));
   });
   context.globalAlpha = 1;
 }

@@ -8,7 +8,7 @@ import { gazeCursor } from "./cursor.js";
 import { heatMap } from "./heat.js";
 import { currentPicture } from "./picture.js";
 import { drawScanpath } from "./scanpath.js";
-import { isDrawn } from "./shapes.js";
+import { View, existsIn, isDrawn } from "./shapes.js";
 import { drawZones, fillZone } from "./stage-zones.js";
 
 const FIXATIONS = 24;
@@ -18,6 +18,9 @@ export class Stage {
   /** While zones are edited: the draft, and the one that is selected. */
   zones = null;
   selected = null;
+  /** The stimulus whose picture and zones are drawn. With null, that of the stream. */
+  stimulus = null;
+  view = new View(state.setup.fov, state.setup.screen);
   #back = new Canvas();
   #front = new Canvas({ role: "img", "aria-label": "Live gaze and its latest fixations" });
   #cursor = gazeCursor();
@@ -27,7 +30,9 @@ export class Stage {
   #place = (x, y) => [x * this.#back.width, y * this.#back.height];
 
   update(stream, now) {
-    const [width, height] = stream?.detail?.fov ?? state.setup.fov ?? [16, 9];
+    const view = new View(stream?.detail?.fov ?? state.setup.fov, state.setup.screen);
+    if (JSON.stringify(view) !== JSON.stringify(this.view)) this.view = view;
+    const [width, height] = view.size;
     this.element.style.setProperty("--aspect", Math.min(Math.max(width / height, 0.75), 3).toFixed(3));
     let note = "";
     if (stream?.left) note = "This stream has ended";
@@ -48,10 +53,15 @@ export class Stage {
     if (scanpath) drawScanpath(context, stream.fixations.slice(-FIXATIONS), this.#place, this.#front.width / 30);
   }
 
+  #stimulusOf = (stream) => this.stimulus ?? stream?.stimulus ?? "";
+
+  #zonesOf = (stream) => (this.zones ?? state.setup.zones).filter((zone) => existsIn(zone, this.#stimulusOf(stream)));
+
   #drawBack(stream, now) {
-    const [picture, zones, canvas] = [currentPicture(), this.zones ?? state.setup.zones, this.#back];
+    const stimulus = this.#stimulusOf(stream);
+    const [picture, zones, canvas] = [currentPicture(stimulus), this.zones ?? state.setup.zones, this.#back];
     const heat = this.layers.heat && stream?.heat && Math.floor(now / 1000);
-    const context = canvas.begin(picture, zones, this.selected, stream, heat, this.layers, theme.version);
+    const context = canvas.begin(picture, zones, stimulus, this.view, this.selected, stream, heat, this.layers, theme.version);
     if (!context) return;
     const { width, height } = canvas;
     if (picture) {
@@ -65,12 +75,13 @@ export class Stage {
       }
     }
     if (this.layers.heat && stream?.heat) context.drawImage(heatMap(stream.heat), 0, 0, width, height);
-    if (this.layers.zones) drawZones(context, canvas, zones, this.#place, this.selected);
+    if (this.layers.zones) drawZones(context, canvas, this.view, this.#zonesOf(stream), this.#place, this.selected);
   }
 
-  #drawLook(context, { dwell, zone }) {
+  #drawLook(context, stream) {
+    const { dwell, zone } = stream;
     const name = (dwell?.progress ? dwell.zone : zone)?.trim().toLowerCase();
-    const found = (this.zones ?? state.setup.zones).find((z) => isDrawn(z) && z.name.toLowerCase() === name);
-    if (found) fillZone(context, found, this.#place, dwell?.progress || 1);
+    const found = this.#zonesOf(stream).find((z) => isDrawn(z) && z.name.toLowerCase() === name);
+    if (found) fillZone(context, this.view, found, this.#place, dwell?.progress || 1);
   }
 }
