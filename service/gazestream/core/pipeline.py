@@ -10,7 +10,7 @@ from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
 from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
-from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, TAKE, admit
+from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone
 from gazestream.core.signal.health import (
@@ -40,6 +40,7 @@ STATE = record(
     ("started_at", "i8"),
     ("predicted_at", "i8"),
     ("t", "f8"),
+    ("offered", SAMPLE),  # to the clock
     ("clock", CLOCK),
     ("health", HEALTH),
     ("detector", DETECTOR),
@@ -116,9 +117,7 @@ def _take(
     if ended and state.predicted_at < now:
         _predict(state, model, now, sample.t, out)
     if plan.active:
-        apply_rules(
-            state.rules, plan, now, sample.t, sample.x, sample.y, zone, named, sample.speed, out
-        )
+        apply_rules(state.rules, plan, now, sample, zone, named, out)
 
 
 @step
@@ -128,6 +127,23 @@ def _stop(state: Record, plan: Record, out: Record) -> None:
         _emit_fixation(state.detector, plan, state.t, out)
     restart_rules(state.rules, plan, state.t, out)
     state.running = False
+
+
+@step
+def _read(sample: Record, columns: Array, i: int, named: bool) -> None:
+    """Numbers are as precise as a binary frame, so that every way in gives the same result."""
+    sample.t, speed = columns[0, i], 3 - named
+    if named:
+        sample.x, sample.y, sample.zone = math.nan, math.nan, int(columns[1, i])
+    else:
+        sample.x, sample.y = np.float32(columns[1, i]), np.float32(columns[2, i])
+    sample.speed = columns[speed, i] if len(columns) > speed else math.nan
+    sample.has_face = False
+    if len(columns) > speed + 1:
+        sample.eyelid = np.float32(columns[speed + 1, i])
+        sample.head_yaw = np.float32(columns[speed + 2, i])
+        sample.head_pitch = np.float32(columns[speed + 3, i])
+        sample.has_face = math.isfinite(sample.eyelid) or math.isfinite(sample.head_yaw)
 
 
 @kernel
@@ -144,7 +160,8 @@ def push(
 ) -> int:
     """Process samples from `start` on. Return where to go on once the rows are read, or -1.
 
-    `columns` has the rows `t, x, y` or `t, zone`, and then perhaps the speed.
+    `columns` has the rows `t, x, y` or `t, zone`, then perhaps the speed, and then perhaps
+    the eyelid and the head's yaw and pitch.
     """
     state, model, plan, out = states[0], models[0], plans[0], outs[0]
     clock, named, count, i = state.clock, state.named, columns.shape[1], start
@@ -152,17 +169,10 @@ def push(
     while i < count + (flags & ENDS):
         if out.count > ROWS - ROWS_A_SAMPLE or out.taken == TIMES or (out.count and flags & PAUSES):
             return i
-        t = x = y = speed = math.nan
-        zone, end = 0, i == count
+        end = i == count
         if not end:
-            t = columns[0, i]
-            if named:
-                zone = int(columns[1, i])
-            else:  # as precise as a binary frame, so that every way in gives the same result
-                x, y = np.float64(np.float32(columns[1, i])), np.float64(np.float32(columns[2, i]))
-            if len(columns) > 3 - named:
-                speed = columns[3 - named, i]
-        verdict = admit(clock, t, x, y, speed, zone, named, end)
+            _read(state.offered, columns, i, named)
+        verdict, t = admit(clock, state.offered, named, end), state.offered.t
         i += verdict <= TAKE
         if not end and not abs(t) < MAX_TIME and clock.timeless % 200 == 1:
             report_fault(out, state.t, NO_TIME, t)

@@ -20,7 +20,7 @@ from gazestream.core.messages import (
     Reason,
 )
 from gazestream.core.rules.attention.settings import ALERTS, UNRESPONSIVE
-from gazestream.core.rules.attention.watch import STATES
+from gazestream.core.rules.attention.watch import SIGNALS, STATES
 from gazestream.core.rules.gestures import Gesture
 from gazestream.core.samples import Array
 from gazestream.core.signal.health import FAULTS
@@ -113,6 +113,8 @@ def _attention(
     road_centre: float,
     attend_buffer: float,
     time_away: float,
+    perclos: float,
+    signal: int,
 ) -> Attention:
     return Attention(
         stream,
@@ -124,8 +126,8 @@ def _attention(
         None if road_centre < 0 else round(road_centre, 1),
         attend_buffer,
         time_away,
-        None,
-        "eyes" if state else None,
+        None if perclos < 0 else round(perclos, 4),
+        SIGNALS[signal],
     )
 
 

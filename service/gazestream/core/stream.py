@@ -312,7 +312,11 @@ class Stream:
             names = list(samples.zone)
             columns[1:] = [list(map(self.station.zone_code, names))]
             self._last_zone = names[-1] if names else self._last_zone
-        if samples.speed_kmh is not None:
+        if samples.eyelid is not None or samples.head_yaw is not None:
+            unknown = np.full(len(samples.t), np.nan)
+            others = samples.speed_kmh, samples.eyelid, samples.head_yaw, samples.head_pitch
+            columns += [unknown if values is None else values for values in others]
+        elif samples.speed_kmh is not None:
             columns.append(samples.speed_kmh)
         try:
             table = np.array(columns, np.float64).reshape(len(columns), len(samples.t))

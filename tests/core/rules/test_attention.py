@@ -10,7 +10,7 @@ from gazestream.core.samples import Fov
 from gazestream.recordings.simulate.driver import simulate_driver
 from support.scripted import config, joined, named, positions, run, without_loss
 
-CAR = config("car")
+CAR, EXACT = config("car"), config("car", min_glance=0)
 ROAD, AWAY, CABIN, MIRROR, LOST = "forward", "right_window", "center_stack", "left_mirror", ""
 SHARING = [(AWAY, 1.5), (ROAD, 1.0)]
 
@@ -107,7 +107,7 @@ def test_flicker_is_one_steady_unknown(seen, lost):
         assert states(messages) == ["unknown", "attentive", "unknown", "attentive"]
         during = [m for m in messages if 5.5 <= m.t <= 22]
         assert {(m.state, m.eyes_on_road) for m in during} == {("unknown", False)}
-        assert not any(m.alerts for m in messages)
+        assert {alert for m in messages for alert in m.alerts} <= {"not_seen"}
     assert states(attention(positions(CAR, flicker))) == ["unknown"]
 
 
@@ -130,7 +130,9 @@ def test_vanishing_clears_no_alert_and_refills_no_buffer():
     glimpses = [(LOST, 0.5), (ROAD, 0.2)] * 3
     messages = attention(named([(ROAD, 1), (CABIN, 4), (LOST, 40), *glimpses, (ROAD, 3)]))
     gone = [m for m in messages if 5.5 < m.t < 47]
-    assert {(m.state, *m.alerts) for m in gone} == {("unknown", "long_glance", "attend", "addw")}
+    assert {(m.state, *m.alerts[:3]) for m in gone} == {
+        ("unknown", "long_glance", "attend", "addw")
+    }
     assert {m.attend_buffer for m in gone if m.t <= 45} == {0}
     assert (messages[-1].state, messages[-1].alerts) == ("attentive", [])
 
@@ -146,8 +148,10 @@ def test_a_new_clock_restarts_the_timers_but_clears_no_alert(origin):
     assert messages[-1].state == "attentive"
 
 
-def test_loss_raises_no_alert():
-    assert not any(m.alerts for m in attention(named([(ROAD, 1), (CABIN, 1.9), (LOST, 30)])))
+def test_loss_raises_only_not_seen():
+    messages = attention(named([(ROAD, 1), (CABIN, 1.9), (LOST, 30)]))
+    assert {(m.state, *m.alerts) for m in messages if m.alerts} == {("unknown", "not_seen")}
+    assert onsets(messages, "not_seen") == [12.9]
 
 
 def test_blinks_and_their_dives_are_no_glances():
@@ -185,7 +189,7 @@ def test_a_task_is_watched_like_a_road():
 
 def test_very_many_glances_still_add_up():
     script = [(AWAY, 0.01), (ROAD, 0.01)] * 1100
-    assert onsets(attention(named(script)), "time_sharing") == [19.99]
+    assert onsets(attention(named(script), EXACT), "time_sharing") == [19.99]
 
 
 def scripts(zones):
@@ -208,12 +212,12 @@ def test_time_sharing_is_the_sum_over_its_window(tenths):
             counted = np.r_[counted, 1]
             if counted[-300:].sum() == 100 and counted[-301:-1].sum() == 99:
                 expected.append(len(counted) / 10)
-    assert onsets(attention(named(script)), "time_sharing") == expected
+    assert onsets(attention(named(script), EXACT), "time_sharing") == expected
 
 
 @pytest.mark.parametrize("by_name", [False, True])
-def test_the_simulated_driver_sets_off_every_rule(by_name):
+def test_the_simulated_driver_sets_off_every_glance_rule(by_name):
     scenes = list(islice(simulate_driver(CAR, Fov(100, 56), named=by_name), 4))
     assert not any(m.alerts for m in attention(scenes[0]))
     alerts = {alert for m in attention(joined(scenes)) for alert in m.alerts}
-    assert alerts == set(CAR.attention.alerts)
+    assert alerts == set(Rules().attention.alerts)

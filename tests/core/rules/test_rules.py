@@ -103,5 +103,6 @@ def test_a_command_has_its_own_topic_and_payload():
 
 
 def test_the_car_config_shows_the_defaults_and_the_state_is_small():
-    assert config("car").attention == Rules().attention
+    defaults = Rules().attention
+    assert config("car", alerts=defaults.alerts).attention == defaults
     assert RULES.itemsize < 24 * 1024

@@ -2,14 +2,8 @@
 
 from gazestream.core.events import SECOND
 from gazestream.core.jit import Record, record, step
-from gazestream.core.rules.attention.watch import (
-    FAR,
-    ROAD,
-    WATCH,
-    attend,
-    set_speed,
-    start_watch,
-)
+from gazestream.core.rules.attention.signals import watch_sample
+from gazestream.core.rules.attention.watch import WATCH, start_watch
 from gazestream.core.rules.dwell import DWELL, dwell, end_look, fire, start_dwell
 from gazestream.core.rules.gestures import (
     STROKES,
@@ -35,19 +29,10 @@ RULES = record(
 
 @step
 def apply_rules(
-    state: Record,
-    plan: Record,
-    now: int,
-    t: float,
-    x: float,
-    y: float,
-    zone: int,
-    named: bool,
-    speed: float,
-    out: Record,
+    state: Record, plan: Record, now: int, sample: Record, zone: int, named: bool, out: Record
 ) -> None:
     """Take one sample: spend the time since the last one, then turn to the new zone."""
-    watch, control = state.watch, state.dwell
+    watch, control, t = state.watch, state.dwell, sample.t
     if not state.started:
         state.started, state.last, state.zone = True, now, LOST
         state.interval = state.repeats = 0
@@ -58,39 +43,26 @@ def apply_rules(
         end = start + name_held_for(state, now - start, zone == held)
     elif now > start:
         end = start + held_for(state, now - start)
-    while True:  # the last sample's zone, then the loss in a hole, then an instant of the new zone
+    if plan.watches:
+        watch_sample(watch, plan, sample, held, zone, named, start, end, now, out)
+    # The last sample's zone, then the loss in a hole, then an instant of the new zone.
+    while plan.dwells:
         when = t if end == now else t - (now - end) / SECOND
-        if plan.watches:
-            attend(watch, plan.limits, plan.look[held - LOST], start, end, named, when, out)
-        if plan.dwells:
-            dwell(control, plan.commands, held, start, end, when, out)
-            # A position fires only with a sample in the zone, so never in or after a loss.
-            present = end == now and (named or held == zone)
-            if control.looked >= control.due and held == control.glance.zone and present:
-                fire(control, plan.commands, end - start, when, out)
+        dwell(control, plan.commands, held, start, end, when, out)
+        # A position fires only with a sample in the zone, so never in or after a loss.
+        present = end == now and (named or held == zone)
+        if control.looked >= control.due and held == control.glance.zone and present:
+            fire(control, plan.commands, end - start, when, out)
         if end < now:
             start, held, end = end, LOST, now
-            continue
-        slow = watch.slow
-        _arrive(watch, plan, x, y, zone, named, speed)
-        if held == zone and watch.slow == slow:
+        elif held == zone:
             break
-        start, held = now, zone
+        else:
+            start, held = now, zone
     state.last, state.zone = now, zone
     if plan.strokes and not named and zone != LOST:
-        follow_strokes(state.strokes, control.gate, plan.commands, now, t, watch.x, watch.y, out)
-
-
-@step
-def _arrive(
-    watch: Record, plan: Record, x: float, y: float, zone: int, named: bool, speed: float
-) -> None:
-    if named:
-        watch.x = watch.y = 0.0 if plan.look[zone - LOST] == ROAD else FAR
-    elif zone != LOST:
-        watch.x, watch.y = (x - 0.5) * plan.width, (y - 0.5) * plan.height
-    if speed == speed:
-        set_speed(watch, plan.limits, abs(speed))
+        x, y = (sample.x - 0.5) * plan.width, (sample.y - 0.5) * plan.height
+        follow_strokes(state.strokes, control.gate, plan.commands, now, t, x, y, out)
 
 
 @step

@@ -7,11 +7,8 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from gazestream.core.jit import Array, record
+from gazestream.core.rules.attention.looks import LOOKS, OTHER, ROAD
 from gazestream.core.rules.attention.settings import LIMITS, AttentionSettings
-from gazestream.core.rules.attention.watch import (
-    LOOKS,
-    OTHER,
-)
 from gazestream.core.rules.gestures import (
     COMMANDS,
     MAX_GESTURES,
@@ -184,13 +181,14 @@ class Rules(Table):
             if zone.exists_in(stimulus) and zone.name.casefold() in index
         )
         plan["drawn"], plan["shapes"][: len(shapes)] = len(shapes), shapes
-        self.attention.pack(plan["limits"])
         pack_controls(commands, self.controls)
         plan["look"][:2] = LOST, OTHER
         for i, (zone, role) in enumerate(zip(followed, _roles(followed, shapes), strict=True)):
             plan["look"][i - LOST] = LOOKS.get(role or "", OTHER)
             if zone.dwell:
                 add_command(commands, zone, [i], self.controls.pace)
+        roads = shapes["box"][plan["look"][shapes["zone"] - LOST] == ROAD]
+        self.attention.pack(plan["limits"], fov, roads)
         for gesture in self.gestures:
             zones = [_index(followed, name) for name in gesture.zones]
             add_command(commands, gesture, gesture.codes(zones), self.controls.pace)

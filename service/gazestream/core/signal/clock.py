@@ -17,7 +17,12 @@ MAX_LAG = 0.25
 LAG_MARGIN = 0.02
 MAX_TIME = 1e19  # beyond epoch nanoseconds
 
-SAMPLE = record(("t", "f8"), ("x", "f8"), ("y", "f8"), ("speed", "f8"), ("zone", "i8"))
+SAMPLE = record(
+    *[(key, "f8") for key in ("t", "x", "y", "speed")],
+    ("zone", "i8"),
+    ("has_face", "?"),  # the next three mean nothing without this
+    *[(key, "f8") for key in ("eyelid", "head_yaw", "head_pitch")],
+)
 
 CLOCK = record(
     ("sample", SAMPLE),  # the one to process
@@ -38,8 +43,11 @@ CLOCK = record(
 
 
 @step
-def _put(sample: Record, t: float, x: float, y: float, speed: float, zone: int) -> None:
-    sample.t, sample.x, sample.y, sample.speed, sample.zone = t, x, y, speed, zone
+def _copy(source: Record, to: Record) -> None:
+    to.t, to.x, to.y, to.speed, to.zone = source.t, source.x, source.y, source.speed, source.zone
+    to.has_face = source.has_face
+    if source.has_face:
+        to.eyelid, to.head_yaw, to.head_pitch = source.eyelid, source.head_yaw, source.head_pitch
 
 
 @step
@@ -49,15 +57,15 @@ def _ticks(clock: Record, t: float) -> int:
 
 
 @step
-def _take(clock: Record, t: float, x: float, y: float, speed: float, zone: int) -> None:
-    now = _ticks(clock, t)
+def _take(clock: Record, sample: Record) -> None:
+    now = _ticks(clock, sample.t)
     clock.step, clock.now = (now - clock.now) / SECOND, now
     if clock.samples:
         clock.interval += (clock.step - clock.interval) / min(clock.samples, 50)
     clock.samples += 1
-    if x == x:
-        clock.seen = t
-    _put(clock.sample, t, x, y, speed, zone)
+    if sample.x == sample.x:
+        clock.seen = sample.t
+    _copy(sample, clock.sample)
 
 
 @step
@@ -77,16 +85,14 @@ def _wait_for_gaze(clock: Record, t: float, x: float) -> bool:
 
 
 @step
-def admit(
-    clock: Record, t: float, x: float, y: float, speed: float, zone: int, named: bool, end: bool
-) -> int:
+def admit(clock: Record, sample: Record, named: bool, end: bool) -> int:
     """Judge the next sample, or with `end` the end of the stream.
 
     DROP and TAKE consume it. After the other verdicts, process `clock.sample` and offer it again.
     A stamp that leaps is held until the next one shows whether it was a stray, a hole or a new
     clock.
     """
-    last, held = clock.sample, clock.held
+    last, held, t, x = clock.sample, clock.held, sample.t, sample.x
     if not end and not abs(t) < MAX_TIME:
         clock.timeless += 1
         return DROP
@@ -99,14 +105,15 @@ def admit(
         if 0 < leap <= (HOLD if named else HOLE):
             if end or t >= held.t:
                 if leap > HOLE:
-                    _take(clock, last.t + HOLE / 2, last.x, last.y, last.speed, last.zone)
+                    last.t += HOLE / 2
+                    _take(clock, last)
                     return FILL
                 clock.holding = False
-                _take(clock, held.t, held.x, held.y, held.speed, held.zone)
+                _take(clock, held)
                 return RELEASE
         elif not end and t >= held.t and (leap > 0 or t < last.t - LATE):
             clock.holding, clock.origin, clock.base = False, held.t, clock.now + 1
-            _take(clock, held.t, held.x, held.y, held.speed, held.zone)
+            _take(clock, held)
             clock.step = leap
             return RESTART
         clock.holding = False
@@ -122,7 +129,7 @@ def admit(
         else:  # one row for each glance is as good as ten a second
             usual = 1.0 if clock.samples > 10 and clock.interval < 0.2 else HOLE
         if not -LATE <= t - last.t <= usual + 1e-4:
-            _put(held, t, x, y, speed, zone)
+            _copy(sample, held)
             clock.holding = True
             return DROP
         now = _ticks(clock, t)
@@ -130,5 +137,5 @@ def admit(
             clock.duplicates += now == clock.now
             clock.late += now < clock.now
             return DROP
-    _take(clock, t, x, y, speed, zone)
+    _take(clock, sample)
     return TAKE

@@ -1,12 +1,25 @@
-"""The attention rules: long glance, time sharing, AttenD and ADDW.
+"""The timers of the glance rules (long glance, time sharing, AttenD, ADDW), and the verdict.
 
 Between two changes of glance every timer runs at a steady rate. So the rules work out the next
 moment at which anything can change, and do nothing until then. That makes them exact at any
 sampling rate, and nearly free for most samples.
 """
 
+import math
+
 from gazestream.core.events import ATTENTION, SECOND, emit
 from gazestream.core.jit import Record, record, step
+from gazestream.core.messages import Signal
+from gazestream.core.rules.attention.eyelids import (
+    EYELIDS,
+    forget_closure,
+    long_closure,
+    sooner,
+    verdict,
+)
+from gazestream.core.rules.attention.head import HEAD
+from gazestream.core.rules.attention.looks import BY_HEAD, CABIN, CLOSED, MIRROR, ROAD
+from gazestream.core.rules.attention.perclos import perclos
 from gazestream.core.rules.attention.road_centre import (
     ROAD_CENTRE,
     note_direction,
@@ -16,6 +29,8 @@ from gazestream.core.rules.attention.settings import (
     ADDW,
     ATTEND,
     LONG_GLANCE,
+    NOT_SEEN,
+    SLEEP,
     TIME_SHARING,
     UNRESPONSIVE,
 )
@@ -28,54 +43,58 @@ from gazestream.core.rules.attention.time_away import (
 from gazestream.core.signal.glances import GLANCE, begin, leaves
 from gazestream.core.signal.zones import LOST
 
-ROAD, MIRROR, CABIN, OTHER = range(4)
-"""Where the viewer looks, as far as the rules care. LOST is the fifth kind."""
-LOOKS = {"road": ROAD, "task": ROAD, "mirror": MIRROR, "instruments": MIRROR, "cabin": CABIN}
-
 STATES = ("unknown", "attentive", "distracted")
 UNKNOWN, ATTENTIVE, DISTRACTED = range(3)
+SIGNALS: tuple[Signal | None, ...] = (None, "eyes", "head")
 
 BELOW_MIN, BELOW_ADDW_SLOW, BELOW_ADDW_FAST = 1, 2, 4
-FAR = 1e6
-"""Degrees: the direction of gaze that is only known to be off the road."""
 
 WATCH = record(
     ("glance", GLANCE),
+    ("rival", "i8"),  # the look that has had most of the glance's undecided time ...
+    ("lead", "i8"),  # ... and by how much
     ("at", "i8"),  # the timers below are as of this moment
-    ("due", "i8"),  # nothing changes before this one, unless the look or the speed does
-    ("beat", "i8"),
+    ("due", "i8"),  # nothing changes before this one, unless the look, speed or eyelids do
+    ("beat", "i8"),  # when the next message is due, if nothing changes
     ("look", "i8"),
-    ("last_look", "i8"),  # the latest that was not loss
-    ("slow", "i8"),
-    ("judged_slow", "i8"),
+    ("last_look", "i8"),  # the latest that had a direction
+    ("by_head", "?"),  # it rests on the head
+    ("slow", "i8"),  # the BELOW bits
+    ("judged", "i8"),  # the speed and the eyelids, as they were at the last judgement
     ("on_road", "i8"),  # time in this glance at the road
     ("off_road", "i8"),  # time since it; the next three are parts of that
     ("in_mirror", "i8"),
     ("in_cabin", "i8"),
     ("warned", "i8"),
     ("drained", "i8"),  # what the AttenD buffer lacks
-    ("lost", "i8"),
+    ("lost", "i8"),  # time since the last look that had a direction
+    ("unseen", "i8"),  # time lost since tracking was last steady
     ("doubt", "i8"),  # rises with loss, and falls more slowly with tracking
     ("tracked", "?"),
-    ("alerts", "i8"),
+    ("unproven", "?"),  # no look at the road since the start or the last loss
+    ("alerts", "i8"),  # of the glance rules
     ("reported", "i8"),
     ("percent", "f8"),  # road centre, as of the last whole second
     ("x", "f8"),  # the latest direction, in degrees
     ("y", "f8"),
     ("away", TIME_AWAY),
     ("centre", ROAD_CENTRE),
+    ("has_face", "?"),  # some sample has had an eyelid or a head pose
+    ("lids", EYELIDS),
+    ("head", HEAD),
 )
 
 
 @step
 def start_watch(watch: Record, limits: Record, now: int) -> None:
-    """Begin as unknown. Only the alerts and the AttenD buffer outlive a restart of the clock."""
+    """Begin as unknown. Alerts, the AttenD buffer and PERCLOS outlive a restart of the clock."""
     _elapse(watch, limits, watch.glance.seen)
     begin(watch.glance, LOST, now)
     watch.at = watch.due = watch.beat = watch.centre.due = now
     watch.look, watch.tracked, watch.doubt = LOST, False, limits.max_doubt // 2
     watch.off_road = watch.in_mirror = watch.in_cabin = watch.warned = 0
-    watch.lost = limits.blink + 1
+    watch.lost, watch.unproven, watch.lead = limits.blink + 1, True, 0
+    forget_closure(watch.lids)
     forget_before(watch.away, now)
 
 
@@ -95,21 +114,22 @@ def attend(
     look: int,
     start: int,
     end: int,
-    named: bool,
     t: float,
     out: Record,
 ) -> None:
     """Spend the time from `start` to `end` in a look. `t` is `end` on the source's clock."""
     glance = watch.glance
-    if leaves(glance, look, end - start, 0 if named else limits.min_glance):
+    over = leaves(glance, look, end - start, limits.min_glance)
+    if look != glance.zone and (look == LOST or _leads(watch, look, end - start)) and over:
         glance.zone, glance.strain = look, 0
     if glance.zone != look:
         return
+    watch.lead = min(watch.lead, glance.strain)
     # The undecided time belongs to this glance, apart from what was lost of it.
     found = glance.seen + glance.lost
     if glance.lost:  # int(), or Numba would compile a second copy for the constant
         _advance(watch, limits, int(LOST), glance.seen, found, end, t, out)
-    if look != watch.look or end >= watch.due or watch.slow != watch.judged_slow:
+    if end >= watch.due or watch.judged != _grounds(watch, look):
         _advance(watch, limits, look, found, end, end, t, out)
     if end > watch.centre.due:
         _note(watch, limits, end)
@@ -117,18 +137,41 @@ def attend(
 
 
 @step
+def _leads(watch: Record, look: int, elapsed: int) -> bool:
+    """A majority vote, so that a stray frame between two glances cannot become a glance."""
+    watch.lead += elapsed if look == watch.rival else -elapsed
+    if watch.lead <= 0:
+        watch.rival, watch.lead = look, -watch.lead
+    return look == watch.rival
+
+
+@step
+def _grounds(watch: Record, look: int) -> int:
+    """All that a judgement rests on, apart from time, as one number."""
+    return ((verdict(watch.lids) if watch.has_face else 0) * 8 + watch.slow) * 32 + look - LOST
+
+
+@step
+def _has_direction(look: int) -> bool:
+    return look != LOST and look != CLOSED
+
+
+@step
 def _advance(
     watch: Record, limits: Record, look: int, start: int, end: int, now: int, t: float, out: Record
 ) -> None:
     _elapse(watch, limits, start)
-    if look != LOST and watch.lost:
+    watch.judged = _grounds(watch, look)
+    if look != LOST:
+        watch.by_head, look = look >= BY_HEAD, look % BY_HEAD
+    if _has_direction(look) and watch.lost:
         if watch.lost > limits.blink:
             watch.on_road = 0
         elif look != ROAD and watch.last_look != ROAD:  # a blink is part of the glance around it
             _count_away(watch, look, start - watch.lost, start)
         watch.lost = 0
-    watch.look, watch.judged_slow = look, watch.slow
-    if look != LOST:
+    watch.look = look
+    if _has_direction(look):
         watch.last_look = look
         if look != CABIN:
             watch.in_cabin = 0
@@ -161,15 +204,20 @@ def _elapse(watch: Record, limits: Record, until: int) -> None:
     """Run the timers up to a moment that is not after `watch.due`."""
     elapsed, look = until - watch.at, watch.look
     if look == LOST:
-        watch.lost += elapsed
-        watch.doubt = min(watch.doubt + limits.loss_weight * elapsed, limits.max_doubt)
+        # As a difference of totals, the rounding does not depend on how the time is cut up.
+        before = math.floor(limits.loss_weight * watch.unseen)
+        watch.unseen += elapsed
+        doubt = watch.doubt + math.floor(limits.loss_weight * watch.unseen) - before
+        watch.doubt = min(doubt, limits.max_doubt)
     else:
         watch.doubt = max(watch.doubt - elapsed, 0)
-    if look == ROAD:
+    if not _has_direction(look):
+        watch.lost += elapsed
+    elif look == ROAD:
         if watch.on_road >= limits.attend_latency:
             watch.drained = max(watch.drained - elapsed, 0)
         watch.on_road += elapsed
-    elif look != LOST and elapsed:
+    elif elapsed:
         if look != MIRROR or watch.in_mirror >= limits.attend_mirror:
             watch.drained = min(watch.drained + elapsed, limits.attend_buffer)
         if look == MIRROR:
@@ -184,6 +232,8 @@ def _elapse(watch: Record, limits: Record, until: int) -> None:
 def _judge(watch: Record, limits: Record) -> None:
     if watch.doubt == 0 or watch.doubt == limits.max_doubt:
         watch.tracked = watch.doubt == 0
+    if watch.tracked and watch.look != LOST:
+        watch.unseen = 0
     refilling = watch.look == ROAD and watch.on_road >= limits.attend_latency
     addw = limits.addw_slow if watch.slow & BELOW_ADDW_FAST else limits.addw_fast
     alerts = (
@@ -192,7 +242,8 @@ def _judge(watch: Record, limits: Record) -> None:
         + ATTEND * (watch.drained == limits.attend_buffer and not refilling)
         + ADDW * (watch.in_cabin >= addw)
     )
-    if watch.look != ROAD or not watch.tracked:  # only a steady look at the road clears an alert
+    settled = not watch.by_head or watch.on_road >= limits.head_settle
+    if watch.look != ROAD or not watch.tracked or not settled:  # only a steady look clears an alert
         alerts |= watch.alerts
     alerts &= limits.alerts | UNRESPONSIVE
     if watch.slow & BELOW_MIN:
@@ -201,11 +252,10 @@ def _judge(watch: Record, limits: Record) -> None:
     if watch.slow & BELOW_ADDW_SLOW:
         alerts &= ~ADDW
     watch.alerts = alerts | UNRESPONSIVE * (watch.warned >= limits.unresponsive)
-
-
-@step
-def _sooner(wait: int, other: int) -> int:
-    return other if 0 < other < wait else wait
+    if watch.look == ROAD:
+        watch.unproven = False
+    elif watch.doubt == limits.max_doubt:
+        watch.unproven = True
 
 
 @step
@@ -213,32 +263,45 @@ def _quiet_for(watch: Record, limits: Record) -> int:
     """The time until the next threshold could be crossed, if the look goes on."""
     wait = watch.beat - watch.at
     if watch.look == LOST:
-        return _sooner(wait, -((watch.doubt - limits.max_doubt) // limits.loss_weight))
-    wait = _sooner(wait, watch.doubt)
+        wait = sooner(wait, limits.not_seen - watch.unseen)
+        return sooner(wait, math.ceil((limits.max_doubt - watch.doubt) / limits.loss_weight))
+    wait = sooner(wait, watch.doubt)
+    if watch.look == CLOSED:
+        return wait
     edge = watch.at - limits.time_sharing_window
-    wait = _sooner(wait, time_to_cross(watch.away, edge, limits.time_sharing, watch.look != ROAD))
+    wait = sooner(wait, time_to_cross(watch.away, edge, limits.time_sharing, watch.look != ROAD))
     if watch.look == ROAD:
-        wait = _sooner(wait, limits.attend_latency - watch.on_road)
-        return _sooner(wait, limits.time_sharing_reset - watch.on_road)
-    wait = _sooner(wait, limits.long_glance - watch.off_road)
-    wait = _sooner(wait, limits.unresponsive - watch.warned)
-    wait = _sooner(wait, limits.addw_fast - watch.in_cabin)
-    wait = _sooner(wait, limits.addw_slow - watch.in_cabin)
-    wait = _sooner(wait, limits.attend_mirror - watch.in_mirror)
-    return _sooner(wait, limits.attend_buffer - watch.drained)
+        wait = sooner(wait, limits.attend_latency - watch.on_road)
+        wait = sooner(wait, limits.head_settle * watch.by_head - watch.on_road)
+        return sooner(wait, limits.time_sharing_reset - watch.on_road)
+    wait = sooner(wait, limits.long_glance - watch.off_road)
+    wait = sooner(wait, limits.unresponsive - watch.warned)
+    wait = sooner(wait, limits.addw_fast - watch.in_cabin)
+    wait = sooner(wait, limits.addw_slow - watch.in_cabin)
+    wait = sooner(wait, limits.attend_mirror - watch.in_mirror)
+    return sooner(wait, limits.attend_buffer - watch.drained)
 
 
 @step
 def _note(watch: Record, limits: Record, until: int) -> None:
-    valid, on_road = watch.look != LOST, watch.look == ROAD
+    valid, on_road = _has_direction(watch.look) and not watch.by_head, watch.look == ROAD
     note_direction(watch.centre, limits.road_centre_slot, until, valid, on_road, watch.x, watch.y)
 
 
 @step
 def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
-    state = (DISTRACTED if watch.alerts else ATTENTIVE) if watch.tracked else UNKNOWN
-    eyes_on_road = watch.tracked and watch.last_look == ROAD
-    news = (watch.alerts * 4 + state) * 2 + eyes_on_road
+    closures = 0 if watch.slow & BELOW_MIN else watch.lids.alerts
+    closures &= limits.alerts | UNRESPONSIVE * (limits.alerts & SLEEP != 0)
+    if closures or (watch.tracked and watch.alerts):
+        state = DISTRACTED
+    else:
+        state = ATTENTIVE if watch.tracked and not watch.unproven else UNKNOWN
+    unseen = not watch.tracked and watch.unseen >= limits.not_seen
+    alerts = watch.alerts | closures | NOT_SEEN * unseen & limits.alerts
+    facing = watch.tracked and not watch.unproven and watch.last_look == ROAD
+    eyes_on_road = facing and not long_closure(watch.lids)
+    signal = 0 if state == UNKNOWN else 1 + (watch.by_head and not closures)
+    news = ((alerts * 4 + state) * 4 + signal) * 2 + eyes_on_road
     if news == watch.reported and watch.at < watch.beat:
         return
     watch.reported = news
@@ -247,6 +310,7 @@ def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
         _note(watch, limits, watch.at)
         watch.percent = percent_road_centre(watch.centre, limits.road_centre_deg)
     row = emit(out, ATTENTION, t).attention
-    row.state, row.eyes_on_road, row.alerts = state, eyes_on_road, watch.alerts
+    row.state, row.eyes_on_road, row.alerts = state, eyes_on_road, alerts
+    row.signal, row.perclos = signal, perclos(watch.lids.perclos)
     row.road_centre, row.time_away = watch.percent, watch.away.total / SECOND
     row.attend_buffer = (limits.attend_buffer - watch.drained) / SECOND
