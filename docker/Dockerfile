@@ -9,8 +9,10 @@ ENV PATH=/opt/gazestream/bin:$PATH \
 FROM base AS build
 # Such as "cluster".
 ARG EXTRAS=""
+# Any value leaves out training and plots.
+ARG LIGHT=""
 WORKDIR /src
-COPY pyproject.toml requirements.lock README.md LICENSE ./
+COPY pyproject.toml requirements.lock README.md LICENSE docker/training-and-plots.txt ./
 COPY service service
 COPY models models
 COPY config config
@@ -18,6 +20,8 @@ COPY config config
 RUN python -m venv --without-pip /opt/gazestream \
     && pip --python /opt/gazestream/bin/python install --no-cache-dir \
         --constraint requirements.lock ".${EXTRAS:+[$EXTRAS]}" \
+    && if [ -n "$LIGHT" ]; then pip --python /opt/gazestream/bin/python uninstall --yes \
+        --requirement training-and-plots.txt; fi \
     && find /opt/gazestream -type d -name tests -prune -exec rm -r {} +
 
 FROM base

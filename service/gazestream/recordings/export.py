@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
+from gazestream.atomic import writing
 from gazestream.core.samples import DEFAULT_FOV, TEXT_COLUMNS, Array, Samples
 from gazestream.errors import GazestreamError
-from gazestream.recordings.formats.cells import guard
+from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, guard
 from gazestream.recordings.recording import InParts, Recording
 
 _FIRST = ("t", "x", "y", "zone", "yaw", "pitch")
@@ -21,6 +23,18 @@ _MOST_HELD = 2_000_000
 def to_table(samples: Samples) -> pl.DataFrame:
     """The columns that the samples have, gaze first. What is lost or unknown is null."""
     return pl.DataFrame([_series(key, getattr(samples, key)) for key in _in_order(samples)])
+
+
+def as_stored(table: pl.LazyFrame, columns: list[str]) -> pl.LazyFrame:
+    """The table with just these columns, empty where it lacks them, and the format's version."""
+    cells = cells_of(table.collect_schema().names(), columns)
+    return table.select(*cells, pl.lit(FORMAT).alias(FORMAT_COLUMN))
+
+
+def widen(path: Path, columns: list[str]) -> None:
+    """Rewrite a stored file for a column that came late, as `trial` does with the first marker."""
+    with writing(path) as wider:
+        as_stored(pl.scan_csv(path, infer_schema=False, glob=False), columns).sink_csv(wider)
 
 
 def _in_order(samples: Samples) -> list[str]:

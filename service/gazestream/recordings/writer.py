@@ -15,15 +15,12 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from filelock import FileLock, Timeout
 
-from gazestream.atomic import write_file, writing
+from gazestream.atomic import write_file
 from gazestream.core.samples import Fov, Samples, Setup, join
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
-from gazestream.recordings.export import cells_of, to_table
-from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN
 from gazestream.recordings.formats.header import about
 from gazestream.recordings.manifest import Entry, Manifest
 from gazestream.recordings.trackers.units import MAX_TIME
@@ -58,12 +55,6 @@ class Take:
             self._zones = zones
             self._pending.append(timed)
             self.count += len(timed)
-
-
-def _with_columns(table: pl.LazyFrame, columns: list[str]) -> pl.LazyFrame:
-    """The table with just these columns, empty where it lacks them, and the format's version."""
-    cells = cells_of(table.collect_schema().names(), columns)
-    return table.select(*cells, pl.lit(FORMAT).alias(FORMAT_COLUMN))
 
 
 class DatasetWriter:
@@ -167,12 +158,14 @@ class DatasetWriter:
     def _write(self, take: Take) -> None:
         if not take._pending:
             return
-        table = to_table(join(take._pending))
+        from gazestream.recordings import export  # polars takes 25 MB, which an idle `serve` spares
+
+        table = export.to_table(join(take._pending))
         columns = list(dict.fromkeys([*take._columns, *table.columns, "speed_kmh"]))
         if take.entry.path and columns != take._columns:
-            self._widen(take.entry.path, columns)
+            export.widen(self.folder / take.entry.path, columns)
         take._columns = columns
-        table = _with_columns(table.lazy(), columns).collect()
+        table = export.as_stored(table.lazy(), columns).collect()
         lines = table.write_csv(include_header=not take.entry.path).encode("utf-8")
         path = take.entry.path or self._create(take.entry)
         try:
@@ -186,12 +179,6 @@ class DatasetWriter:
             take.entry, path=path, setup="zones" if take._zones else take.entry.setup
         )
         take._pending.clear()
-
-    def _widen(self, path: str, columns: list[str]) -> None:
-        """Rewrite a file for a column that came late, as `trial` does with the first marker."""
-        with writing(self.folder / path) as wider:
-            table = pl.scan_csv(self.folder / path, infer_schema=False, glob=False)
-            _with_columns(table, columns).sink_csv(wider)
 
     def _create(self, entry: Entry) -> str:
         """A new, empty file. With its number, the name is never one that Windows reserves."""

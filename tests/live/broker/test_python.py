@@ -55,7 +55,7 @@ async def test_a_message_reaches_each_subscriber_once_at_any_qos(port, version):
         assert await heard(client, ["a/#", "a/+"], topics) == topics[:4]
         assert await heard(client, ["+/b"], topics) == ["a/b", "é/b"]
         assert await heard(client, ["a/+/c", "$SYS/#"], topics) == ["a/b/c", "a//c", "$SYS/b"]
-        assert await heard(client, ["#"], topics) == topics[:5]
+        assert await heard(client, ["#"], [*topics, "x" * 9999]) == [*topics[:5], "x" * 9999]
 
 
 async def test_retained_messages_are_replaced_cleared_and_limited(port, monkeypatch):

@@ -16,6 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant.components.mqtt.device_trigger import async_get_triggers
 from homeassistant.const import __version__
 from homeassistant.helpers import device_registry, entity_registry
 from homeassistant.setup import async_setup_component
@@ -93,13 +94,21 @@ async def check(gazestream, folder, start):
     assert (device.name, fired, state(ACTIVITY)) == (VIEWER, ["lamp"], "unknown")
     print("ok: the lamp's automation ran once, and the fan's did not")
 
+    async def commands():
+        return {each["subtype"] for each in await async_get_triggers(hass, device.id)}
+
     player = await look()
     service.kill()
     player.kill()
     await until(lambda: state(ATTENTION) == "unavailable", "unavailable after a crash")
     await asyncio.sleep(12)
-    start(*serve)
-    await asyncio.sleep(5)
+    assert await commands() == {"lamp", "fan", "tv", "blinds"}
+    shipped = (Path(__file__).parents[3] / "config" / "home.toml").read_text(encoding="utf-8")
+    (changed := folder / "home.toml").write_text(shipped.replace('"fan"', '"heater"'), "utf-8")
+    start(*serve, "--config", changed)
+    await asyncio.sleep(10)
+    assert await commands() == {"lamp", "heater", "tv", "blinds"}
+    print("ok: a command that left the config is gone")
     assert state(ATTENTION) == "unavailable"
     print("ok: the old state does not return with the service")
     await hass.async_stop()

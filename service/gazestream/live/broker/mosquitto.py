@@ -55,7 +55,9 @@ def main(program: str, host: str, port: int, login: tuple[str, str] | None) -> N
 
 
 def _run(command: list[str]) -> int:
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+    ) as process:
 
         def end() -> None:
             time.sleep(LAST_WORDS)

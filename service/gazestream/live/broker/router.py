@@ -6,9 +6,10 @@ from typing import Protocol
 
 from gazestream.live.mqtt.packets import PUBLISH, field, matches, packet, topic_tree
 
-MAX_TOPIC = 1024
+MAX_FILTER = 1024
 MAX_LEVELS = 200
 MAX_RETAINED = 32 << 20
+_CACHED = 512  # bytes of a topic; longer ones would make the cache large
 _OVERHEAD = 200  # bytes, for each retained message
 _FILTER = re.compile(r"((\+|[^+#/\0]*)/)*(\+|#|[^+#/\0]*)")
 
@@ -18,12 +19,13 @@ class Subscriber(Protocol):
 
 
 def is_filter(topics: str) -> bool:
-    fits = 0 < len(topics.encode()) <= MAX_TOPIC and topics.count("/") < MAX_LEVELS
+    fits = 0 < len(topics.encode()) <= MAX_FILTER and topics.count("/") < MAX_LEVELS
     return fits and bool(_FILTER.fullmatch(topics))
 
 
 def checked_topic(raw: bytes) -> str:
-    if not is_filter(topic := raw.decode()) or "+" in topic or "#" in topic:
+    topic = raw.decode()
+    if not topic or re.search("[+#\0]", topic) or topic.count("/") >= MAX_LEVELS:
         raise ValueError("that is no topic to publish to")
     return topic
 
@@ -38,7 +40,8 @@ class Router:
 
     def publish(self, topic: bytes, payload: bytes, retain: int) -> None:
         """A bad topic is a ValueError."""
-        start, audience = self._audience(topic)
+        find = self._audience if len(topic) <= _CACHED else self._find_audience
+        start, audience = find(topic)
         message = packet(PUBLISH, start + payload)
         for subscriber in audience:
             subscriber.send(message)
