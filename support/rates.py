@@ -27,7 +27,9 @@ def word_counts(engine, samples):
 
 def words_at_other_rates(data):
     """How alike the counts of words are: one viewing at 500 and 30 Hz, and two viewings."""
-    engine = Engine(Model.untrained(load_model().card.encoding.model_copy(update={"span": 60})))
+    engine = Engine(
+        Model.untrained(load_model("screen").card.encoding.model_copy(update={"span": 60}))
+    )
     files = sorted((data / "lund").glob("*_*.csv"))
     every = [steady(read_recordings(path)[0]).samples for path in files]
     fast = [samples for samples in every if np.median(np.diff(samples.t)) < 0.003]

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gazestream.model.evaluation import evaluate as evaluate
     from gazestream.model.file import load_model as load_model
     from gazestream.model.file import save_model as save_model
+    from gazestream.model.labels import relabel as relabel
     from gazestream.model.training import train as train
     from gazestream.recordings import ReadOptions as ReadOptions
     from gazestream.recordings import Recording as Recording
@@ -49,6 +50,7 @@ _NAMES = {
     "model.estimator": "ScanpathClassifier",
     "model.evaluation": "evaluate",
     "model.file": "load_model save_model",
+    "model.labels": "relabel",
     "model.training": "train",
     "recordings": "ReadOptions Recording read_dataset read_recordings",
     "settings": "load_settings",

@@ -174,7 +174,7 @@ def odd_gaze(kind, rate, seed):
     return Samples(t, x, y)
 
 
-@pytest.mark.parametrize("model", ["screen", "head-mounted"])
+@pytest.mark.parametrize("model", ["general", "screen", "head-mounted"])
 @pytest.mark.parametrize(
     "kind", ["frozen", "nearly frozen", "circle", "noise", "jumps", "lost", "flicker"]
 )
@@ -197,8 +197,8 @@ def test_the_first_moments_get_no_label(engine):
 
 @pytest.mark.parametrize(
     ("model", "source", "advice"),
-    [("screen", "head-mounted", "head-mounted"), ("head-mounted", "screen", "screen"),
-     ("screen", "zones", "driver"), ("driver", "screen", "screen")],
+    [("screen", "head-mounted", "general"), ("head-mounted", "screen", "general"),
+     ("general", "zones", "driver"), ("driver", "screen", "general")],
 )  # fmt: skip
 def test_a_source_of_another_kind_gets_no_label_and_the_model_to_use(model, source, advice):
     stream = Engine(load_model(model)).stream(setup=source)

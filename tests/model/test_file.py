@@ -63,7 +63,7 @@ MANY_WAYS = CHANNEL | {"lengths": [4], "gaps": 2}
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"gazestream": np.int64(2)}, "has format 2"),
+        ({"gazestream": np.int64(3)}, "has format 3"),
         ({"table": np.zeros((TOKENS - 1, 4), np.int16)}, "table has the wrong type or shape"),
         ({"table": np.array([print], object)}, "allow_pickle"),
         ({"bank": np.full((1, SLOTS), 17, np.uint8)}, "out of range"),

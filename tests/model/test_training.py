@@ -123,7 +123,9 @@ def test_a_clock_that_restarts_loses_no_training_data():
 def test_metrics_on_a_worked_example():
     shares = np.array([[0.9, 0.1], [0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.4, 0.6], [0.9, 0.1]])
     truth, subject = np.array([0, 0, 1, 1, 1, 0]), np.array(["a"] * 4 + ["b"] * 2, object)
-    trials = Trials(truth, subject, np.arange(6), shares, np.zeros(6, int), np.zeros((6, 2)))
+    trials = Trials(
+        truth, subject, np.arange(6), shares, np.zeros(6, int), np.zeros((6, 2)), subject
+    )
     assert metrics.confusion(trials).tolist() == [[3, 0], [1, 2]]
     assert metrics.macro_f1(trials) == pytest.approx((6 / 7 + 4 / 5) / 2)
     assert metrics.calibration_error(trials) == pytest.approx((4 * 0.15 + 2 * 0.4) / 6)
@@ -186,7 +188,7 @@ def test_evaluate_says_when_no_recording_fills_the_window(tmp_path):
     folder = write_dataset(dataset(1, 8), tmp_path / "short")
     gs.save_model(gs.train(dataset(2, 8)), model := tmp_path / "m.model")
     printed = gazestream("evaluate", folder, "--model", model, "--window", 60)
-    assert printed.stderr == "no recording fills the 60 s window; the longest is 8 s\n"
+    assert printed.stderr.endswith("no recording fills the 60 s window; the longest is 8 s\n")
 
 
 def test_a_test_set_of_another_kind_of_source_is_refused():

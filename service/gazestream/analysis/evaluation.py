@@ -63,6 +63,7 @@ def evaluate_classifiers(
 
     truth = np.array([corpus.classes.index(window.label or "") for window in windows])
     subjects = np.array([window.subject or "" for window in windows], object)
+    datasets = np.array([window.dataset or "" for window in windows], object)
     ages = np.array([duration(window.samples) for window in windows])
     rows, found = np.concatenate([tested for _, tested in pairs]), []
     for classifier in classifiers:
@@ -72,7 +73,13 @@ def evaluate_classifiers(
             progress(0.5 + len(votes) / len(pairs) / 2)
         answered, usual = np.zeros(len(rows), int), np.zeros((len(rows), 2))
         trials = Trials(
-            truth[rows], subjects[rows], ages[rows], np.concatenate(votes), answered, usual
+            truth[rows],
+            subjects[rows],
+            ages[rows],
+            np.concatenate(votes),
+            answered,
+            usual,
+            datasets[rows],
         )
         found.append(Evaluation(corpus.classes, corpus.window, held_out, trials))
     return found

@@ -9,11 +9,13 @@ import typer
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as papers
+from gazestream.cli import training_options as t
 from gazestream.cli.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
 LENGTHS = (2, 5, 10, 20, 30, 60, 120)
 HELD_OUT = {
+    "datasets": "each data set held out in turn",
     "people": "people held out",
     "recordings": "recordings held out, not people: this says nothing of new people",
     "time": "stretches of time held out, not people: this says nothing of new people",
@@ -36,7 +38,8 @@ def evaluate(
         bool, typer.Option("--switching", help="Also change activity each minute.")
     ] = False,
     split: Annotated[
-        Literal["people", "recordings", "time"] | None, typer.Option(help="What to hold out.")
+        Literal["datasets", "people", "recordings", "time"] | None,
+        typer.Option(help="What to hold out."),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Test this model, and train none.")
@@ -46,6 +49,11 @@ def evaluate(
     config: o.ConfigOption = None,
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
+    general: t.GeneralOption = False,
+    foreign: t.ForeignOption = None,
+    merge: t.MergeOption = None,
+    drop: t.DropOption = None,
+    local_ids: t.LocalIdsOption = False,
     *,
     method: Any,
     classifier: Any,
@@ -53,25 +61,40 @@ def evaluate(
     """Measure accuracy on people that the model has not seen. Or that of a paper's --method."""
     from gazestream.model import evaluation
     from gazestream.model.file import load_model
-    from gazestream.recordings import read_dataset
+    from gazestream.model.labels import relabel
+    from gazestream.recordings import read_usable
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
     options = o.options_of(settings, screen, columns)
     if report:
-        writable(report)
+        writable(report, *datasets, test, *foreign or ())
     if sum(choice is not None for choice in (test, split, model)) > 1:
         raise GazestreamError("give only one of --test, --split and --model")
     of_paper = papers.given(**method.keywords, **classifier.keywords)
     if of_paper and (model or switching or not of_paper.keys() & {"method", "classifier"}):
         raise GazestreamError("the paper's options need --method, without --model or --switching")
+    if (general or foreign) and (model or of_paper):
+        raise GazestreamError(
+            "--general and --foreign train a model, so not with --model or --method"
+        )
+    merges = t.parse_merges(merge)
     asked: dict[str, Any] = {"switching": switching, "lengths": LENGTHS * bool(report)}
     with progress_bar("Evaluating") as progress:
-        recordings = read_dataset(*datasets, options=options)
-        unseen = read_dataset(test, options=options) if test else None
+        recordings, unseen = read_usable(*datasets, *[test] if test else [], options=options), None
+        tested = recordings[-1].dataset
+        recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
+        if test:
+            unseen = [recording for recording in recordings if recording.dataset == tested]
+            recordings = [recording for recording in recordings if recording.dataset != tested]
         if model:
             found = evaluation.evaluate_model(
-                load_model(model), recordings, window, rules=settings.rules, **asked
+                load_model(model),
+                recordings,
+                window,
+                rules=settings.rules,
+                progress=progress,
+                **asked,
             )
         elif of_paper:
             from gazestream.analysis.evaluation import evaluate_method
@@ -85,6 +108,8 @@ def evaluate(
                 window,
                 by=split,
                 rules=settings.rules,
+                general=general,
+                foreign=t.read_foreign(foreign, options),
                 progress=progress,
                 **asked,
             )
@@ -106,6 +131,8 @@ def _show(summary: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    from gazestream.model.evaluation import dataset_rows
+
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     console.print(f"Cold {summary['window']:g} s windows, {HELD_OUT[summary['held_out']]}")
     console.print(_lines(summary))
@@ -118,6 +145,12 @@ def _show(summary: dict[str, Any]) -> None:
     for i, (name, row) in enumerate(zip(summary["classes"], summary["confusion"], strict=True)):
         table.add_row(f"{i + 1} {name}", *map(str, row))
     console.print(table)
+    if "by_dataset" in summary:
+        table = Table("data set", "class", "windows", "right", "wrong", "no label", box=None)
+        for row in dataset_rows(summary):
+            table.add_row(*row)
+        console.print("\nLabels by data set. The mean is over data sets, then over classes.")
+        console.print(table)
 
 
 def _lines(found: dict[str, Any]) -> str:

@@ -46,7 +46,7 @@ ConfigOption = Annotated[
 ]
 ModelOption = Annotated[
     str | None,
-    option("--model", "MODEL", "A model file, or a shipped one: screen, head-mounted or driver."),
+    option("--model", "MODEL", "A file, or general (the default), screen, head-mounted or driver."),
 ]
 BrokerOption = Annotated[
     str | None, option("--broker", "URL", "The MQTT broker, such as mqtt://127.0.0.1:1883.")

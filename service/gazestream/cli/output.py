@@ -1,10 +1,15 @@
 """Progress goes to standard error, so that standard output holds results alone."""
 
+import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
+
+PATIENCE = 2.0
+"""Seconds of work before a log gets a line of progress, and between two such lines."""
 
 
 @contextmanager
@@ -14,14 +19,43 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    unseen = not console.is_terminal  # a log would get an empty line
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=unseen) as bar:
+    if not console.is_terminal:
+        yield _progress_lines(title)
+        return
+    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=1.0)
         yield lambda done: bar.update(task, completed=done)
 
 
-def writable(path: Path) -> None:
-    """Refuse now what would fail only after long work."""
+def _progress_lines(title: str) -> Callable[[float], None]:
+    """For a log or a pipe: at most a line for each twentieth of the work."""
+    said_at, said = time.monotonic(), -1.0
+
+    def say(done: float) -> None:
+        nonlocal said_at, said
+        if time.monotonic() - said_at >= PATIENCE and said + 0.05 <= done < 1:
+            said_at, said = time.monotonic(), done
+            print(f"{title}: {done:.0%}", file=sys.stderr, flush=True)
+
+    return say
+
+
+def writable(path: Path, *datasets: Path | None) -> None:
+    """Refuse now what would fail only after long work, or would overwrite one of these inputs."""
     if path.is_dir() or not path.parent.is_dir():
         cause = "is a folder" if path.is_dir() else "its folder does not exist"
         raise GazestreamError(f"{path}: {cause}")
+    files = (file for dataset in datasets if dataset for file in _files_of(dataset))
+    if path.exists() and any(file.exists() and file.samefile(path) for file in files):
+        raise GazestreamError(f"{path}: is also read as the data set; name a new file")
+
+
+def _files_of(dataset: Path) -> Iterator[Path]:
+    """A table, or a manifest and the recordings that it lists."""
+    from gazestream.recordings import manifest
+
+    listing = dataset / manifest.NAME if dataset.is_dir() else dataset
+    yield listing
+    with suppress(GazestreamError, OSError):  # it is no manifest, or the reader will say why not
+        for entry in manifest.Manifest.read(listing).entries().values():
+            yield listing.parent / entry.path

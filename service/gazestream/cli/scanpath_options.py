@@ -174,9 +174,7 @@ def classifier_options(
 
 def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
     for path in filter(None, outputs):
-        writable(path)
-        if any(path.resolve() in (d.resolve(), d.resolve() / "manifest.csv") for d in datasets):
-            raise GazestreamError(f"{path}: is also read as the data set; name a new file")
+        writable(path, *datasets)
 
 
 def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from gazestream.cli import options as o
+from gazestream.cli import training_options as t
 from gazestream.cli.output import progress_bar, writable
+from gazestream.errors import GazestreamError
 
 
 def train(
@@ -19,18 +21,44 @@ def train(
     config: o.ConfigOption = None,
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
+    general: t.GeneralOption = False,
+    foreign: t.ForeignOption = None,
+    merge: t.MergeOption = None,
+    drop: t.DropOption = None,
+    local_ids: t.LocalIdsOption = False,
+    model: Annotated[
+        str | None,
+        o.option("--model", "MODEL", "Keep this model of the data; learn only --foreign.", t.PANEL),
+    ] = None,
 ) -> None:
     """Train a model on labelled recordings. Zones that a config draws become symbols too."""
     from gazestream.model import training
-    from gazestream.model.file import save_model
-    from gazestream.recordings import read_dataset
+    from gazestream.model.file import load_model, save_model
+    from gazestream.model.fit.foreign import learn_foreign
+    from gazestream.model.labels import relabel
+    from gazestream.recordings import read_usable
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    writable(output)
+    options, merges = o.options_of(settings, screen, columns), t.parse_merges(merge)
+    writable(output, *datasets, *foreign or ())
+    if model and (general or window or not foreign):
+        raise GazestreamError("--model needs --foreign, and takes no --general or --window")
     with progress_bar("Training") as progress:
-        recordings = read_dataset(*datasets, options=o.options_of(settings, screen, columns))
-        model = training.train(recordings, window, rules=settings.rules, progress=progress)
-    save_model(model, output)
-    notes = ", ".join(f"{key} {value}" for key, value in model.card.training.items())
-    print(f"{output}: {', '.join(model.classes)} ({notes})", file=sys.stderr)
+        recordings = read_usable(*datasets, options=options)
+        recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
+        others = t.read_foreign(foreign, options)
+        if model:
+            made = learn_foreign(load_model(model), recordings, others, settings.rules, progress)
+        else:
+            made = training.train(
+                recordings,
+                window,
+                rules=settings.rules,
+                general=general,
+                foreign=others,
+                progress=progress,
+            )
+    save_model(made, output)
+    notes = ", ".join(f"{key} {value}" for key, value in made.card.training.items())
+    print(f"{output}: {', '.join(made.classes)} ({notes})", file=sys.stderr)

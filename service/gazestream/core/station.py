@@ -124,7 +124,7 @@ class Station:
             cause = f"the model is for a {card.setup} tracker, but the source is {source}"
         else:
             return None
-        name = "driver" if source == "zones" else source or "screen"
+        name = "driver" if source == "zones" else "general"
         return f"gets no labels: {cause}; use --model {name}, or train your own"
 
 

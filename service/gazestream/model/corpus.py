@@ -18,6 +18,7 @@ from gazestream.model.windows import duration, steady
 from gazestream.recordings import Recording
 
 WINDOW = 30.0
+GENERAL_WINDOW = 20.0
 MIN_WINDOW, MAX_WINDOW = 1.0, 600.0
 SPAN = 5.0
 """Seconds of positions in one signature. The decision pools these over the window and beyond."""
@@ -28,31 +29,43 @@ class Corpus:
     recordings: Sequence[Recording]
     window: float
     rules: Rules | None = None
+    general: bool = False
+    """Whether the model is for any tracker of positions, and not only for those of the data."""
 
     @classmethod
     def of(
-        cls, recordings: Sequence[Recording], window: float | None, rules: Rules | None = None
+        cls,
+        recordings: Sequence[Recording],
+        window: float | None,
+        rules: Rules | None = None,
+        general: bool = False,
     ) -> "Corpus":
         recordings = labelled(recordings)
         if window is None:
             seconds = [duration(recording.samples) for recording in recordings]
             if any(recording.timed for recording in recordings):
-                window = float(np.clip(round(np.median(seconds), 1), MIN_WINDOW, WINDOW))
+                usual = GENERAL_WINDOW if general else WINDOW
+                window = float(np.clip(round(np.median(seconds), 1), MIN_WINDOW, usual))
             else:  # letters have no real times, so each scanpath is judged whole
                 window = float(np.clip(max(seconds), MIN_WINDOW, MAX_WINDOW))
         if not MIN_WINDOW <= window <= MAX_WINDOW:
             raise GazestreamError(
                 f"the window is {window:g} s; use {MIN_WINDOW:g} to {MAX_WINDOW:g}"
             )
-        corpus = cls(recordings, window, rules)
-        if not 2 <= len(corpus.classes) <= MAX_CLASSES:
+        corpus = cls(recordings, window, rules, general)
+        most = MAX_CLASSES // 2 if general else MAX_CLASSES  # each is mirrored too
+        if not 2 <= len(corpus.classes) <= most:
             names = ", ".join(corpus.classes[:5])
             raise GazestreamError(
-                f"a model needs 2 to {MAX_CLASSES} labels; found {len(corpus.classes)} ({names})"
+                f"a model needs 2 to {most} labels; found {len(corpus.classes)} ({names})"
             )
-        if len(kinds := _kinds(recordings)) > 1:
+        kinds = _kinds(recordings)
+        if general and "zones" in kinds:
+            raise GazestreamError(f"a general model needs positions, but {kinds['zones']} is zones")
+        if len(kinds) > 1 and not general:
             mixed = ", ".join(f"{name} is {kind}" for kind, name in kinds.items())
-            raise GazestreamError(f"one model is for one kind of source, but {mixed}")
+            advice = "" if "zones" in kinds else "; --general makes one for both"
+            raise GazestreamError(f"one model is for one kind of source, but {mixed}{advice}")
         return corpus
 
     @cached_property
@@ -70,11 +83,13 @@ class Corpus:
     @cached_property
     def setup(self) -> Setup | None:
         kind = next(iter(_kinds(self.recordings)))
-        return None if kind == "positions" else kind  # type: ignore[return-value]
+        return None if kind == "positions" or self.general else kind  # type: ignore[return-value]
 
     @cached_property
     def fov(self) -> Fov:
-        return Fov(*Counter(r.fov or DEFAULT_FOV for r in self.recordings).most_common(1)[0][0])
+        """What the model assumes for a source that states none."""
+        usual = Counter(r.fov or DEFAULT_FOV for r in self.recordings).most_common(1)[0][0]
+        return DEFAULT_FOV if self.general else Fov(*usual)
 
     @property
     def rate_hz(self) -> float:
@@ -97,6 +112,8 @@ class Corpus:
         return tuple(sorted(list(symbols)[:MAX_EDGES]))
 
     def encoding(self, position: bool) -> Encoding:
+        if self.general:
+            return Encoding(channels=tuple(alphabets.scale_free()), span=self.span)
         channels = [] if self.setup == "zones" else alphabets.movement()
         channels += alphabets.position() * position
         if self.zones:

@@ -28,16 +28,18 @@ class Evaluation:
     classes: tuple[str, ...]
     window: float
     held_out: str
-    """`people`, `recordings`, `time` or `test set`."""
+    """`datasets`, `people`, `recordings`, `time` or `test set`."""
     cold: Trials
     switching: Trials | None = None
     lengths: dict[float, Trials] = field(default_factory=dict)
-    """Cold windows of other lengths, scored by the same models."""
+    """Cold windows of several lengths, the usual one among them, scored by the same models."""
 
     def summary(self) -> dict[str, Any]:
         """The figures, as `evaluate --json` prints them."""
         found = {"held_out": self.held_out, "window": self.window, "classes": list(self.classes)}
         found |= _figures(self.cold)
+        if len(set(self.cold.dataset)) > 1:
+            found["by_dataset"] = metrics.by_dataset(self.cold, self.classes)
         if self.switching is not None:
             found["switching"] = _figures(self.switching) | {
                 "changes_a_minute": metrics.changes_a_minute(self.switching, answered=False),
@@ -47,6 +49,17 @@ class Evaluation:
         if self.lengths:
             found["by_length"] = {f"{k:g}": metrics.accuracy(v) for k, v in self.lengths.items()}
         return found
+
+
+def dataset_rows(summary: dict[str, Any]) -> list[list[str]]:
+    """As text: data set, class, windows, and the shares right, wrong and without a label."""
+    found = summary["by_dataset"]
+    rows = [(name, label, own) for name in found for label, own in found[name].items()]
+    return [
+        [name, label, f"{own['windows']:,}"]
+        + [f"{v:.3f}" for v in (own["right"], own["wrong"], abs(1 - own["right"] - own["wrong"]))]
+        for name, label, own in [*rows, ("mean", "", summary)]
+    ]
 
 
 def _figures(trials: Trials) -> dict[str, Any]:
@@ -60,6 +73,7 @@ def _figures(trials: Trials) -> dict[str, Any]:
         "calibration_error": metrics.calibration_error(trials),
         "coverage": len(answered) / len(trials),
         "answered_accuracy": metrics.accuracy(answered),
+        **metrics.right_and_wrong(trials),
         "abstained": Counter(REASONS[reason] for reason in trials.reason if reason),
         "by_subject": metrics.by_subject(trials),
     }
@@ -74,29 +88,51 @@ def evaluate(
     switching: bool = False,
     lengths: Sequence[float] = (),
     rules: Rules | None = None,
+    general: bool = False,
+    foreign: Sequence[Recording] = (),
     progress: Progress = lambda done: None,
 ) -> Evaluation:
     """Train as `train` does, once for each fold, or once if there is a `test` set."""
-    corpus = Corpus.of(recordings, window, rules)
-    if test is not None:
-        check_unseen(recordings, test, corpus.classes)
-        model = train(corpus.recordings, corpus.window, rules=rules, progress=progress)
-        return evaluate_model(model, test, switching=switching, lengths=lengths, rules=rules)
-    folds = outer_split(corpus.recordings, by)
-    tasks = [delayed(_fold)(*fold, corpus.window, switching, lengths, rules) for fold in folds]
-    parts: list[Evaluation] = []
-    for part in Parallel(min(cpu_count(True), len(tasks)), return_as="generator")(tasks):
-        parts.append(part)
-        progress(len(parts) / len(tasks))
+    corpus = Corpus.of(recordings, window, rules, general)
+    if test is None:
+        folds = outer_split(corpus.recordings, by)
+        pairs, held_out = list(folds), str(folds.by)
+    else:
+        check_unseen(recordings, test, corpus.classes, general)
+        pairs, held_out = [(list(corpus.recordings), list(test))], "test set"
+    done = [0.0] * len(pairs)
+
+    def fold(index: int) -> Evaluation:
+        def report(share: float) -> None:
+            done[index] = share
+            progress(sum(done) / len(done))
+
+        training, unseen = pairs[index]
+        model = train(
+            training,
+            corpus.window,
+            rules=rules,
+            general=general,
+            foreign=foreign,
+            progress=lambda share: report(0.9 * share),
+        )
+        found = evaluate_model(model, unseen, switching=switching, lengths=lengths, rules=rules)
+        report(1)
+        return found
+
+    # Threads are enough, as the engine and the SVM run without Python's lock.
+    workers = Parallel(min(cpu_count(only_physical_cores=True), len(pairs)), prefer="threads")
+    parts: list[Evaluation] = workers(delayed(fold)(index) for index in range(len(pairs)))
     live = [part.switching for part in parts if part.switching is not None]
-    others = {k: [p.lengths[k] for p in parts if k in p.lengths] for k in lengths}
+    tried = sorted({length for part in parts for length in part.lengths})
+    others = {k: [p.lengths[k] for p in parts if k in p.lengths] for k in tried}
     return Evaluation(
         corpus.classes,
         corpus.window,
-        folds.by,
+        held_out,
         Trials.join(part.cold for part in parts),
         Trials.join(live) if live else None,
-        {length: Trials.join(trials) for length, trials in others.items() if trials},
+        {length: Trials.join(trials) for length, trials in others.items()},
     )
 
 
@@ -104,7 +140,8 @@ def outer_split(recordings: Sequence[Recording], by: By | None = None) -> Split:
     """People are held out, or one person's recordings. Anything weaker must be asked for."""
     alone = len({recording.subject for recording in recordings}) == 1
     try:
-        return split(recordings, FOLDS, by or ("recordings" if alone else "people"))
+        count = len(recordings) if by == "datasets" else FOLDS  # each data set in turn
+        return split(recordings, count, by or ("recordings" if alone else "people"))
     except GazestreamError as error:
         if by:
             raise
@@ -122,6 +159,7 @@ def evaluate_model(
     switching: bool = False,
     lengths: Sequence[float] = (),
     rules: Rules | None = None,
+    progress: Progress = lambda done: None,
 ) -> Evaluation:
     """Try a model that is already trained. It is for the caller to know that the people are new."""
     recordings, engine = labelled(recordings), Engine(model, rules)
@@ -130,27 +168,30 @@ def evaluate_model(
     if not window > 0:
         raise GazestreamError(f"the window is {window:g} s; it must be above 0")
     longest = max(duration(recording.samples) for recording in recordings)
-    return Evaluation(
-        model.classes,
-        window,
-        "test set",
-        cold(engine, recordings, window),
-        switches(engine, recordings) if switching else None,
-        {k: cold(engine, recordings, k, max(10, k / 2)) for k in lengths if k <= longest + 1},
-    )
+    others = [length for length in lengths if length <= longest + 1 and length != window]
+    trials = {}
+    for length in [window, *others]:
+        trials[length] = cold(engine, recordings, length)
+        progress(len(trials) / (len(others) + 1 + switching))
+    live = switches(engine, recordings) if switching else None
+    by_length = dict(sorted(trials.items())) if lengths else {}
+    return Evaluation(model.classes, window, "test set", trials[window], live, by_length)
 
 
 def check_unseen(
-    recordings: Sequence[Recording], test: Sequence[Recording], classes: Sequence[str]
+    recordings: Sequence[Recording],
+    test: Sequence[Recording],
+    classes: Sequence[str],
+    general: bool = False,
 ) -> None:
     """A test set has other people, no other classes, and the same kind of source."""
     if shared := sorted({str(r.subject) for r in recordings} & {r.subject for r in test}):
         raise GazestreamError(
             f"{', '.join(shared[:5])} would be in both training and test; "
-            "if they are different people, give them different subject names"
+            "if they are different people, give them different subject names, or use --local-ids"
         )
     _known(test, classes)
-    Corpus.of([*recordings, *test], MIN_WINDOW)
+    Corpus.of([*recordings, *test], MIN_WINDOW, general=general)
 
 
 def _known(recordings: Sequence[Recording], classes: Sequence[str]) -> None:
@@ -160,15 +201,3 @@ def _known(recordings: Sequence[Recording], classes: Sequence[str]) -> None:
                 f"{recording.name} is labelled {recording.label!r}, which the model does not know; "
                 f"its classes are {', '.join(classes)}"
             )
-
-
-def _fold(
-    training: Sequence[Recording],
-    test: Sequence[Recording],
-    window: float,
-    switching: bool,
-    lengths: Sequence[float],
-    rules: Rules | None,
-) -> Evaluation:
-    model = train(training, window, rules=rules)
-    return evaluate_model(model, test, switching=switching, lengths=lengths, rules=rules)

@@ -15,13 +15,14 @@ from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError, first_problem
 
-VERSION = 1
+VERSION = 2
+"""Format 2 added measures with a unit, and mirrored classes. Format 1 is read in the same way."""
 MAX_BYTES = 64 << 20
 """Unpacked. A model of 32 classes holds 12 MB."""
 MAX_WORDS = 1 << 22
 """In a stream's window, at two bytes each. The shipped models need under 10,000."""
 MAX_VALUE = 1e6
-DEFAULT_MODEL = "screen"
+DEFAULT_MODEL = "general"
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
@@ -33,7 +34,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
 
 
 def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
-    """The model at a path, or a shipped one: `screen`, `head-mounted` or `driver`."""
+    """The model at a path, or a shipped one: `general`, `screen`, `head-mounted` or `driver`."""
     path = shipped.find(Path(name), "models", ".model")
     try:
         with zipfile.ZipFile(path) as archive:
@@ -59,7 +60,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
             raise ValueError(f"{name} has the wrong type or shape")
         return np.require(found, requirements=("C", "W"))
 
-    if (version := int(array("gazestream", "<i8", ()))) != VERSION:
+    if (version := int(array("gazestream", "<i8", ()))) not in (1, VERSION):
         raise GazestreamError(f"has format {version}, and this gazestream reads {VERSION}; upgrade")
     card = Card.model_validate_json(array("card", "u1").tobytes())
     bank, weights = (

@@ -1,5 +1,7 @@
 """What trials add up to."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import stats
 
@@ -17,6 +19,21 @@ def by_subject(trials: Trials) -> dict[str, float]:
     names, which = np.unique(trials.subject, return_inverse=True)
     right = np.bincount(which, trials.guess == trials.truth) / np.bincount(which)
     return dict(zip(names.tolist(), right.tolist(), strict=True))
+
+
+def by_dataset(trials: Trials, classes: Sequence[str]) -> dict[str, dict[str, dict[str, float]]]:
+    """For each data set and class: its windows, and the shares with a right and a wrong label."""
+    found: dict[str, dict[str, dict[str, float]]] = {}
+    for name, truth in sorted(set(zip(trials.dataset, trials.truth.tolist(), strict=True))):
+        own = trials[(trials.dataset == name) & (trials.truth == truth)]
+        found.setdefault(name, {})[classes[truth]] = {"windows": len(own), **right_and_wrong(own)}
+    return found
+
+
+def right_and_wrong(trials: Trials) -> dict[str, float]:
+    """The shares with a right and a wrong label: a mean over data sets, then over classes."""
+    answered, right = trials.balance * (trials.reason == 0), trials.guess == trials.truth
+    return {"right": float(answered @ right), "wrong": float(answered @ ~right)}
 
 
 def interval(trials: Trials) -> tuple[float, float] | None:

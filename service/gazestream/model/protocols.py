@@ -27,6 +27,7 @@ class Trials:
     """An index into REASONS; 0 is an answer."""
     oddness: Array
     """How unnatural the gaze is, and how rare its words are."""
+    dataset: Array
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -37,6 +38,16 @@ class Trials:
     @property
     def guess(self) -> Array:
         return self.probabilities.argmax(axis=1)
+
+    @property
+    def balance(self) -> Array:
+        """Weights that sum to 1: equal for each class, and within it for each data set."""
+        datasets = np.unique(self.dataset, return_inverse=True)[1]
+        groups, group, sizes = np.unique(
+            np.c_[self.truth, datasets], axis=0, return_inverse=True, return_counts=True
+        )
+        weights = 1 / sizes[group.ravel()] / np.bincount(groups[:, 0])[self.truth]
+        return weights / weights.sum()
 
     @staticmethod
     def join(parts: Iterable["Trials"]) -> "Trials":
@@ -82,7 +93,9 @@ def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth:
     latest = np.searchsorted(rows["t"], samples.t[0] + ages + 1e-6) - 1
     known = latest >= 0
     rows = rows[latest[known]]
-    subject = np.full(len(rows), source.subject or "", object)
+    subject, dataset = (
+        np.full(len(rows), n or "", object) for n in (source.subject, source.dataset)
+    )
     said, shares = rows["prediction"], rows["probabilities"][:, : len(engine.model.classes)]
     oddness = np.column_stack([said["unnatural"], said["rarity"]])
-    return Trials(truth[known], subject, ages[known], shares, said["reason"], oddness)
+    return Trials(truth[known], subject, ages[known], shares, said["reason"], oddness, dataset)

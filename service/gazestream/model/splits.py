@@ -1,4 +1,4 @@
-"""Folds that keep a person, or failing that a recording or a stretch of time, on one side."""
+"""Folds that keep a data set, a person, a recording or a stretch of time on one side."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from gazestream.errors import GazestreamError
 from gazestream.model.windows import cut, duration
 from gazestream.recordings import Recording
 
-By = Literal["people", "recordings", "time"]
+By = Literal["datasets", "people", "recordings", "time"]
 
 GAP = 2.0
 """Seconds that are left out between two stretches of one recording."""
@@ -35,12 +35,15 @@ class Split:
 
 def split(recordings: Sequence[Recording], count: int, by: By) -> Split:
     """Up to `count` folds, each of which leaves every class something to train on."""
-    if by == "people":
-        folds = _deal(recordings, sorted(r.subject or "" for r in recordings), count)
-        if _stranded(recordings, folds):  # the few people of a class may have met in one fold
-            sizes = Counter(label for label, _ in {(r.label, r.subject) for r in recordings})
-            order = sorted((sizes[r.label], r.label or "", r.subject or "") for r in recordings)
-            folds = _deal(recordings, [name for *_, name in order], count)
+    if by == "datasets":
+        _check_people_apart(recordings)
+    owners = [(r.dataset if by == "datasets" else r.subject) or "" for r in recordings]
+    pairs = sorted({(r.label or "", owner) for r, owner in zip(recordings, owners, strict=True)})
+    if by in ("datasets", "people"):
+        folds = _deal(owners, sorted(owners), count)
+        if _stranded(recordings, folds):  # the few who have a class may have met in one fold
+            sizes = Counter(label for label, _ in pairs)
+            folds = _deal(owners, [o for _, o in sorted(pairs, key=lambda p: sizes[p[0]])], count)
     elif by == "recordings":
         turns = {r.label: cycle(range(count)) for r in recordings}
         folds = [next(turns[r.label]) for r in recordings]
@@ -48,8 +51,9 @@ def split(recordings: Sequence[Recording], count: int, by: By) -> Split:
         stretches = [pair for r in recordings for pair in _stretches(r, min(count, 3))]
         recordings, folds = [r for r, _ in stretches], [fold for _, fold in stretches]
     for label in _stranded(recordings, folds):
-        who = ", ".join(sorted({str(r.subject) for r in recordings if r.label == label}))
+        who = ", ".join(owner or "one" for name, owner in pairs if name == label)
         only = {
+            "datasets": f"comes only from {who}",
             "people": f"comes only from {who}",
             "recordings": "has only one recording",
             "time": f"is too short to cut; it needs a recording of {3 * MIN_STRETCH + 2 * GAP:g} s",
@@ -58,9 +62,10 @@ def split(recordings: Sequence[Recording], count: int, by: By) -> Split:
     return Split(by, recordings, folds)
 
 
-def best_split(recordings: Sequence[Recording], count: int) -> Split:
+def best_split(recordings: Sequence[Recording], count: int, strictest: By = "people") -> Split:
     """The strictest split that the data allows."""
-    *stricter, last = get_args(By)
+    kinds = get_args(By)
+    *stricter, last = kinds[kinds.index(strictest) :]
     for by in stricter:
         try:
             return split(recordings, count, by)
@@ -69,20 +74,30 @@ def best_split(recordings: Sequence[Recording], count: int) -> Split:
     return split(recordings, count, last)
 
 
-def training_split(recordings: Sequence[Recording], count: int) -> Split:
+def training_split(recordings: Sequence[Recording], count: int, strictest: By = "people") -> Split:
     """As `best_split`, or else with a class's only recording in halves: unfit for a test."""
     try:
-        return best_split(recordings, count)
+        return best_split(recordings, count, strictest)
     except GazestreamError:
         sizes = Counter(r.label for r in recordings)
         parts = [p for r in recordings for p in (_halves(r) if sizes[r.label] == 1 else [r])]
         return replace(split(parts, count, "recordings"), by="time")
 
 
-def _deal(recordings: Sequence[Recording], people: Sequence[str], count: int) -> list[int]:
-    """Each recording's fold, when the people are dealt out in this order."""
-    places = {name: i for i, name in enumerate(dict.fromkeys(people))}
-    return [places[r.subject or ""] % count for r in recordings]
+def _check_people_apart(recordings: Sequence[Recording]) -> None:
+    homes: dict[str | None, str | None] = {}
+    for r in recordings:
+        if homes.setdefault(r.subject, r.dataset) != r.dataset:
+            raise GazestreamError(
+                f"data sets cannot be held out: {r.subject} is in both {homes[r.subject]} and "
+                f"{r.dataset}; if ids hold only within a data set, say so with --local-ids"
+            )
+
+
+def _deal(owners: Sequence[str], order: Sequence[str], count: int) -> list[int]:
+    """The fold of each recording's owner, when the owners are dealt out in this order."""
+    places = {name: i for i, name in enumerate(dict.fromkeys(order))}
+    return [places[owner] % count for owner in owners]
 
 
 def _stranded(recordings: Sequence[Recording], folds: Sequence[int]) -> list[str | None]:

@@ -56,8 +56,9 @@ def _read_sets(
     seen: dict[Path, str] = {}
     causes: list[str] = []
     recordings = []
-    for path in map(Path, paths):
+    for path, name in zip(map(Path, paths), _names(paths), strict=True):
         for recording in joined(_read_set(path, options, seen, causes, hold=True)):
+            recording.dataset = name
             if cause := find_fault(recording.samples):
                 causes.append(f"{path}: recording {recording.name!r} {cause}")
             else:
@@ -66,6 +67,14 @@ def _read_sets(
     for key in ("label", "subject"):
         _spell_alike(recordings, key)
     return recordings
+
+
+def _names(paths: Sequence[str | PathLike[str]]) -> list[str]:
+    """A data set is named after its folder or table, or by its path where two would be alike."""
+    whole = [Path(path).absolute() for path in paths]
+    names = [path.parent.name if path.name == manifest.NAME else path.name for path in whole]
+    names = [name.removesuffix(".csv") for name in names]
+    return [n if names.count(n) == 1 else str(path) for n, path in zip(names, paths, strict=True)]
 
 
 def _tell_left_out(causes: list[str], kept: int) -> None:

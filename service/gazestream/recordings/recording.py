@@ -22,6 +22,8 @@ class Recording:
     """False for a letter scanpath, whose times are made up: only its order is real."""
     screen: tuple[float, float] | None = None
     """The width and height of the screen or scene camera in pixels, where they are known."""
+    dataset: str | None = None
+    """The name of the data set that it was read from."""
 
 
 InParts: TypeAlias = tuple[Recording, Iterator[Samples]]

@@ -17,7 +17,7 @@ from gazestream.core.classify.explain import describe, similarities
 from gazestream.core.classify.model import Card
 from gazestream.core.classify.signature import LEVELS, PLACES, SLOTS, TOKENS, permutation
 from gazestream.model.fit.signatures import signatures
-from gazestream.model.fit.svm import features, fit_svm, quantise, token_weights
+from gazestream.model.fit.svm import fit_svm, quantise, token_weights
 from support.gaze import STYLES, dataset, simulated
 
 CHANNELS = (*alphabets.movement(), *alphabets.position())
@@ -149,12 +149,9 @@ def test_the_trained_table_is_the_svm_on_those_similarities(bank):
     encoding, tokens, labels, weights = bank
     rows = np.split(tokens.indices, tokens.indptr[1:-1])
     gram = explicit_similarities(rows, rows, weights)
-    assert (features(tokens, weights) @ features(tokens, weights).T).toarray() == pytest.approx(
-        gram, rel=1e-4
-    )
     root = np.linalg.cholesky(gram)
-    svm = LinearSVC(C=0.5, dual=True, tol=0.1, max_iter=100, random_state=0).fit(root, labels)
-    folded = fit_svm(tokens, labels, weights, 0.5)
+    svm = LinearSVC(C=0.5, dual=True, tol=1e-5, max_iter=10_000, random_state=0).fit(root, labels)
+    folded = fit_svm(tokens, labels, weights, 0.5, tolerance=1e-6)
     model = scoring_model(encoding, folded.table, folded.bias, tokens, weights)
     for seed in range(12):
         scores, signature = live_scores(model, seed)

@@ -30,6 +30,7 @@ async def test_simulated_viewers_publish_over_mqtt_and_get_labels(tmp_path):
             await until(lambda: re.search(r"simulated-\w+ +prediction +\w+ \d+%", shown.log()))
             await until(lambda: client.messages("simulated-read", "prediction"))
     assert "SIMULATED" in shown.log()
+    assert "model general: look, read" in shown.log()
     assert f"mqtt://127.0.0.1:{port}" in shown.log()
     assert shown.process.returncode in (0, 1)  # Windows has no clean way to end another process
 
@@ -101,4 +102,6 @@ def test_simulated_viewers_are_lifelike_enough_for_labels(engine, activity):
     assert np.allclose(np.diff(samples.t), 1 / 30)
     said = [m for m in engine.stream(fov=FOV).push(samples) if m.type == "prediction"]
     assert next(m.t for m in said if m.label) < 20
+    fitting = {"read": ["read"], "watch": ["look"], "search": ["read", "look"]}[activity]
+    assert np.mean([m.label in fitting for m in said]) > 0.6
     assert np.mean([m.reason == "unfamiliar" for m in said]) < 0.1

@@ -10,7 +10,7 @@ from gazestream.analysis.reports.labels import shorten
 from gazestream.analysis.reports.page import Page
 from gazestream.analysis.reports.plots import MOST_TICKS, confusion_matrix, panels, styled
 from gazestream.model import metrics
-from gazestream.model.evaluation import Evaluation
+from gazestream.model.evaluation import Evaluation, dataset_rows
 from gazestream.model.protocols import Trials
 
 
@@ -21,7 +21,7 @@ def write_report(found: Evaluation, split: str, path: str | PathLike[str]) -> No
     if found.switching is not None:
         protocols["Switching"] = found.switching
         rows.append(summary["switching"])
-    (page.paragraph if found.held_out in ("people", "test set") else page.note)(
+    (page.paragraph if found.held_out in ("datasets", "people", "test set") else page.note)(
         f"{len(found.classes)} classes, {len(summary['by_subject'])} people tested; {split}."
     )
     page.table(
@@ -46,6 +46,12 @@ def write_report(found: Evaluation, split: str, path: str | PathLike[str]) -> No
             f"In switching, the label changes {live['label_changes_a_minute']:.2f} times a minute, "
             f"and the median delay after a real switch is {delay}."
         )
+    if "by_dataset" in summary:
+        page.table(
+            ["Data set", "Class", "Windows", "Right", "Wrong", "No label"],
+            dataset_rows(summary),
+            "The labels of cold windows. The mean is over data sets, then over classes.",
+        )
     counts = np.array(summary["confusion"])
     page.figure("confusion", confusion_matrix(counts, found.classes), "Cold windows, by class.")
     page.figure(
@@ -55,7 +61,7 @@ def write_report(found: Evaluation, split: str, path: str | PathLike[str]) -> No
         "confident windows are answered; the dot is the model's own abstention.",
     )
     if found.lengths:
-        caption = "The same models, on cold windows of other lengths, with 95% intervals."
+        caption = "The same models, on cold windows of each length, with 95% intervals."
         page.figure("length", _by_length(found.lengths), caption)
     caption = "Accuracy on each person's cold windows. The line is that of all."
     page.figure("people", _by_person(summary["by_subject"], summary["accuracy"]), caption)

@@ -97,6 +97,40 @@ def position() -> list[Channel]:
     ]
 
 
+def scale_free() -> list[Channel]:
+    """How the eyes move, mostly against the viewer's own recent spread, so on any tracker.
+
+    These are the channels that earned accuracy on set-ups that training had not seen.
+    """
+    width, height, recent = "spread_x_100", "spread_y_100", "spread_x_30"
+
+    def beat(lag: int, length: int, **bins: Any) -> Channel:
+        return _channel("beat", length, stride=lag if length > 1 else 1, **bins)
+
+    def shift(lag: int, across: str, down: str, *edges: tuple[float, ...]) -> Channel:
+        names = f"dx_{lag}/{across}", f"dy_{lag}/{down}"
+        return beat(lag, 1, **{name: _signed(*e) for name, e in zip(names, edges, strict=True)})
+
+    return [
+        _channel("fine", direction_1=16, size_1=(0.5, 0.8, 1.3, 2, 3.6, 6)),
+        _channel("fine", 2, direction_1=8, size_1=(0.8, 2)),
+        _channel("fine", 3, direction_1=4, size_1=(1.3,)),
+        _channel("medium", 1, stride=1, direction_1=16, **{f"size_1/{width}": (0.25, 0.5, 1, 2)}),
+        _channel("medium", 3, stride=1, direction_1=4, **{f"size_1/{width}": (1,)}),
+        _pair("beat", "dx", "dy", 1, _signed(0.2, 0.7, 2, 5, 12)),
+        shift(2, recent, recent, (0.1, 0.3, 0.7, 1.6, 3), (0.1, 0.3, 1)),
+        *(shift(lag, width, height, (0.1, 0.3, 0.7, 1.6), (0.3, 1, 2)) for lag in (2, 8)),
+        shift(16, width, width, (0.1, 0.3, 0.7, 1.7), (0.1, 0.3, 0.8)),
+        # The sideways rhythm: lines of text give a saw-tooth.
+        *(beat(lag, 3, **{f"dx_{lag}/{width}": _signed(0.1, 0.5, 1.3)}) for lag in (1, 2, 8)),
+        beat(4, 3, **{f"dx_4/{recent}": _signed(0.15, 0.6, 1.6)}),
+        *(
+            beat(lag, 2, **{f"direction_{lag}": 8, f"size_{lag}/{width}": (0.2, 1)})
+            for lag in (2, 4)
+        ),
+    ]
+
+
 def glances(zones: int, room: int = WORDS) -> list[Channel]:
     """Which of the zones are looked at, for how long and in what order, in `room` words."""
     zone = tuple(i + 0.5 for i in range(zones))

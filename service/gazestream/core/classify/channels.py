@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gazestream.core.classify.tracks import MEASURES, TRACKS
+from gazestream.core.classify.tracks import MEASURES, TRACKS, UNITS
 
 MAX_CHANNELS = 128
 MAX_EDGES = 64
@@ -37,6 +37,12 @@ def patterns(
     return forward + [pattern[::-1] for pattern in forward] * reverse
 
 
+def split_unit(name: str) -> tuple[str, str]:
+    """`dx_4/spread_x_100` is the measure `dx_4` in the unit `spread_x_100`. "" is its own unit."""
+    measure, _, unit = name.partition("/")
+    return measure, unit
+
+
 class Channel(Frozen):
     """A symbol is one bin of each measure: between its edges, or one of a circle's sectors."""
 
@@ -57,6 +63,7 @@ class Channel(Frozen):
 
     @property
     def vocabulary(self) -> int:
+        """How many different words it can spell."""
         return sum(self.alphabet**length for length in self.lengths)
 
     @property
@@ -69,7 +76,9 @@ class Channel(Frozen):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.track not in TRACKS or not set(self.bins) <= set(MEASURES):
+        parts = map(split_unit, self.bins)
+        known = all(measure in MEASURES and unit in ("", *UNITS) for measure, unit in parts)
+        if self.track not in TRACKS or not known:
             raise ValueError(f"no track {self.track!r} with the measures {list(self.bins)}")
         every = [pattern for length in self.lengths for pattern in self.patterns(length)]
         if not 0 < len(every) <= MAX_PATTERNS or max(map(max, every)) >= MAX_REACH:

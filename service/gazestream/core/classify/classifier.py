@@ -1,4 +1,4 @@
-"""Steps 3 to 8 in a row: from clean samples to the running decision."""
+"""The classifier's steps in a row: from a frame of gaze to the running decision."""
 
 import math
 
@@ -45,23 +45,23 @@ def take_frame(
     state: Record, model: Record, ring: Array, table: Array, width: float, height: float
 ) -> None:
     """Spell the points that the last frame completed, and count their words."""
-    frames, spelling = state.frames, model.spelling
+    frames, spelling, beats = state.frames, model.spelling, state.tracks[BEAT]
     on_beat = frames.count % (FRAME_RATE // BEAT_RATE) == 0
     for index in range(len(TRACKS) if on_beat else len(RADII)):
-        track = state.tracks[index]
+        track, wanted = state.tracks[index], spelling.wanted[index]
+        if not wanted:
+            continue
         if index == BEAT:
-            add_point(track, frames.x, frames.y, width, height)
+            add_point(track, wanted, frames.x, frames.y, width, height)
             track.values[ZONE] = state.zone if state.zone >= 0 else math.nan
         elif index == GLANCE:
             if not follow_glances(track, state.zone):
                 continue
-        elif not follow_fixations(
-            track, frames.count, frames.x, frames.y, RADII[index], width, height
-        ):
+        elif not follow_fixations(track, wanted, frames, RADII[index], width, height):
             continue
         for c in range(spelling.first[index], spelling.first[index + 1]):
             channel, symbols = spelling.channels[c], state.symbols[c]
-            symbols[track.count % MAX_REACH] = symbol_of(channel, track.values) + 1
+            symbols[track.count % MAX_REACH] = symbol_of(channel, track.values, beats) + 1
             for p in range(channel.pattern_count):
                 word = channel.patterns[p]
                 code = word_code(symbols, track.count, word.agos, word.length, channel.alphabet)

@@ -1,7 +1,8 @@
-"""Step 8: pool the windows' scores over time, turn them into probabilities, and know when not to.
+"""Pool the windows' scores over time, turn them into probabilities, and know when not to.
 
 The pool is a hidden semi-Markov filter. A bout of activity passes through a few phases before it
-ends, so one that has just begun is unlikely to end at once, and labels do not flicker.
+ends, so one that has just begun is unlikely to end at once, and labels do not flicker. The filter
+has a state for each class, and a second for each class that may also come mirrored.
 """
 
 import math
@@ -19,6 +20,8 @@ REASONS = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
 ANSWER, WARMING_UP, TRACKING_LOST, UNSURE, UNFAMILIAR = range(5)
 PHASES = 6
 AGES = 4
+MIRRORED_SHARE = 0.35
+"""How often a bout of a mirrored class is expected to run the other way than in training."""
 
 Weight = Annotated[float, Field(ge=0, le=100)]
 Mix = tuple[Weight, Weight, Weight]
@@ -43,11 +46,14 @@ class Calibration(Frozen):
     unnatural: float = 1e9
     """Above this score, gaze is more like a broken tracker's than a person's."""
     rare: float = 1e9
-    """Above this mean rarity of its words, gaze is unlike the training data."""
+    """Above this running mean of its tokens' rarity, gaze is unlike that of the model's set-up."""
 
 
 JUDGE = record(
     ("classes", "i8"),
+    ("states", "i8"),
+    ("twin", "i8", MAX_CLASSES),  # each class's mirrored state, or 0
+    ("share", "f8", MAX_CLASSES),  # each state's part of its class
     ("scale", "f8", MAX_COLUMNS),
     ("bias", "f8", MAX_COLUMNS),
     ("log_prior", "f8", MAX_CLASSES),
@@ -68,6 +74,15 @@ DECISION = record(
 )
 
 
+def pack_states(judge: Record, classes: int, mirrored: list[int]) -> None:
+    """The classes' own states come first, then those of the `mirrored` ones."""
+    states = classes + len(mirrored)
+    judge["classes"], judge["states"] = classes, states
+    judge["twin"][mirrored] = range(classes, states)
+    judge["share"][:classes], judge["share"][classes:states] = 1, MIRRORED_SHARE
+    judge["share"][mirrored] -= MIRRORED_SHARE
+
+
 @step
 def score(signature: Record, judge: Record, column: int) -> float:
     """The SVM's decision value for a class. The column after the classes is `unnatural`."""
@@ -75,6 +90,12 @@ def score(signature: Record, judge: Record, column: int) -> float:
         return 0.0
     folded = signature.sums[column] * judge.scale[column]
     return folded / math.sqrt(signature.filled) + judge.bias[column]
+
+
+@step
+def _state_score(signature: Record, judge: Record, state: int) -> float:
+    """The two columns for abstention lie between the classes' own and the mirrored ones."""
+    return score(signature, judge, state if state < judge.classes else state + 2)
 
 
 @step
@@ -88,19 +109,21 @@ def weigh(decision: Record, signature: Record, judge: Record, span: int, tracked
     belief, classes, rate = decision.belief, judge.classes, PHASES / judge.bout
     weight = min(decision.beats / span, 1.0) * (1 - decision.lost)
     ending = total = 0.0
-    for k in range(classes):
+    for k in range(judge.states):
         if decision.beats == BEAT_RATE:
-            belief[0, k] = 1 / classes
+            belief[0, k] = judge.share[k] / classes
         ending += belief[PHASES - 1, k] * rate
-    for k in range(classes):
-        evidence = judge.gain * weight * score(signature, judge, k)
+    for k in range(judge.states):
+        evidence = judge.gain * weight * _state_score(signature, judge, k)
         likelihood, decision.pooled[k] = math.exp(min(max(evidence, -20.0), 20.0)), 0.0
         for phase in range(PHASES - 1, -1, -1):
-            entering = belief[phase - 1, k] * rate if phase else ending / classes
+            entering = belief[phase - 1, k] * rate if phase else ending * judge.share[k] / classes
             belief[phase, k] = (belief[phase, k] * (1 - rate) + entering) * likelihood + 1e-12
             decision.pooled[k] += belief[phase, k]
         total += decision.pooled[k]
-    for k in range(classes):
+    for k in range(judge.states):
+        if k < classes and judge.twin[k]:
+            decision.pooled[k] += decision.pooled[judge.twin[k]]
         decision.pooled[k] = math.log(decision.pooled[k] / total)
         for phase in range(PHASES):
             belief[phase, k] /= total
@@ -123,7 +146,10 @@ def predict(
     along = (age - judge.ages[knot]) / max(judge.ages[knot + 1] - judge.ages[knot], 1e-6)
     along, best, total = min(max(along, 0.0), 1.0), 0, 0.0
     for k in range(classes):
-        terms = (decision.pooled[k], score(signature, judge, k), judge.log_prior[k])
+        present = score(signature, judge, k)
+        if judge.twin[k]:
+            present = max(present, _state_score(signature, judge, judge.twin[k]))
+        terms = (decision.pooled[k], present, judge.log_prior[k])
         shares[k] = 0.0
         for i in range(3):
             mix = judge.mixes[knot, i] * (1 - along) + judge.mixes[knot + 1, i] * along

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gazestream.core.classify.channels import Channel, Encoding
+from gazestream.core.classify.channels import Channel, Encoding, split_unit
 from gazestream.core.classify.model import Model
 from gazestream.core.classify.signature import LEVELS, PLACES, permutation, winners
 from gazestream.core.classify.tracks import BEAT_RATE
@@ -19,6 +19,7 @@ NOUNS = {"fine": "a small saccade", "medium": "a saccade", "coarse": "a change o
 
 def _split(measure: str) -> tuple[str, int]:
     """A measure's name, and the number of points that it looks back over."""
+    measure, _ = split_unit(measure)
     name = measure.rstrip("0123456789")
     return name.rstrip("_"), int(measure[len(name) :] or 0)
 
@@ -35,6 +36,9 @@ def _phrase(measure: str, bins: tuple[float, ...] | int, index: int, zones: tupl
         return COMPASS[round(8 * index / bins) % 8]
     low, high = (-math.inf, *bins, math.inf)[index : index + 2]
     name, _ = _split(measure)
+    degrees = "°"
+    if split_unit(measure)[1]:  # gaze that covers a range evenly has a spread of a quarter of it
+        low, high, degrees = 25 * low, 25 * high, "% of its range"
     sideways = name.endswith("x")
     if name == "zone":
         return f"at {zones[index]}" if index < len(zones) else "elsewhere"
@@ -48,7 +52,7 @@ def _phrase(measure: str, bins: tuple[float, ...] | int, index: int, zones: tupl
     if name in ("dx", "dy", "drift_x", "drift_y", "offset_x", "offset_y"):
         way = (("up", "down"), ("left", "right"))[sideways][low >= 0]
         level = "no way sideways" if sideways else "level"
-        size = _range(low, high, "°") if low >= 0 else _range(-high, -low, "°")
+        size = _range(low, high, degrees) if low >= 0 else _range(-high, -low, degrees)
         text = level if low < 0 < high else f"{size} {way}"
         return f"drifting {text}" if name.startswith("drift") else text
     forms = {
@@ -57,7 +61,7 @@ def _phrase(measure: str, bins: tuple[float, ...] | int, index: int, zones: tupl
         "drift": ("drifting {}", "°"),
         "spread_x": ("{} sideways", "°"),
         "spread_y": ("{} up and down", "°"),
-        "size": ("{}", "°"),
+        "size": ("{}", degrees),
     }
     form, unit = forms[name]
     return form.format(_range(low, high, unit))
@@ -105,9 +109,10 @@ def _words_of_tokens(seed: int) -> Array:
 def weighty_words(model: Model, dictionary: Record, label: int, count: int = 5) -> list[Word]:
     """The window's words that most raise this class above the others."""
     card, tokens = model.card, winners(dictionary["signature"]["slots"])
-    classes = len(card.classes)
-    weights = model.table[tokens, :classes] * np.array(card.scale[:classes])
-    lead = (weights[:, label] - weights.mean(axis=1)) / math.sqrt(max(len(tokens), 1))
+    weights = model.table[tokens] * np.array(card.scale) / math.sqrt(max(len(tokens), 1))
+    scores = weights.sum(axis=0) + card.bias
+    columns = [max(card.columns_of(name), key=scores.__getitem__) for name in card.classes]
+    lead = weights[:, columns[label]] - weights[:, columns].mean(axis=1)
     words, which = np.unique(_words_of_tokens(card.encoding.seed)[tokens], return_inverse=True)
     totals = np.bincount(which, lead, len(words))
     return [

@@ -1,7 +1,7 @@
 """A trained model, as the engine uses it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from gazestream.core.classify.channels import Encoding, Frozen
 from gazestream.core.classify.classifier import MODEL
-from gazestream.core.classify.decision import Calibration
+from gazestream.core.classify.decision import Calibration, pack_states
 from gazestream.core.classify.signature import TOKENS
 from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.classify.words import pack_spelling
@@ -40,15 +40,27 @@ class Card(Frozen):
     """The recording, time and label of each signature in the bank."""
     training: dict[str, Any] = Field(default_factory=dict)
     """What `train` saw and chose, for the reader."""
+    mirrored: tuple[str, ...] = ()
+    """The classes that have a second column, for the same gaze with left and right swapped."""
 
     @property
     def columns(self) -> int:
-        return len(self.classes) + 2 if self.classes else 0
+        return len(self.classes) + 2 + len(self.mirrored) if self.classes else 0
+
+    def columns_of(self, name: str) -> list[int]:
+        """The columns of the table that speak for a class."""
+        columns = [self.classes.index(name)]
+        if name in self.mirrored:
+            columns.append(len(self.classes) + 2 + self.mirrored.index(name))
+        return columns
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not len(self.priors) == len(set(self.classes)) == len(self.classes):
             raise ValueError("the classes repeat, or do not match their priors")
+        known = len(set(self.mirrored) & set(self.classes))
+        if known < len(self.mirrored) or len(self.classes) + known > MAX_CLASSES:
+            raise ValueError("the mirrored classes are unknown, or too many")
         if not len(self.scale) == len(self.bias) == self.columns:
             raise ValueError("the scales do not match the classes")
         return self
@@ -60,7 +72,8 @@ class Model:
 
     card: Card
     table: Array
-    """int16, a row for each token: a weight for each class, for unnatural gaze, and its rarity."""
+    """int16, a row for each token: its weight for each class and for unnatural gaze, how rare it
+    is at the model's set-up, and then its weight for each mirrored class."""
     bank: Array
     """uint8, a row for each example: for each slot, the place of its token + 1, or 0."""
     weights: Array
@@ -75,12 +88,18 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         return self.card.classes
 
+    def with_card(self, **changes: Any) -> Self:
+        """The same model, with these fields of its card changed."""
+        return replace(self, card=self.card.model_copy(update=changes))
+
     def __repr__(self) -> str:
         return f"Model(classes={self.classes}, setup={self.card.setup!r})"
 
     @cached_property
     def fingerprint(self) -> bytes:
-        return hashlib.sha256(self.card.model_dump_json().encode() + self.table.tobytes()).digest()
+        # Stored checkpoints know a model of format 1 by a card that had no `mirrored`.
+        card = self.card.model_dump_json(exclude=None if self.card.mirrored else {"mirrored"})
+        return hashlib.sha256(card.encode() + self.table.tobytes()).digest()
 
     @cached_property
     def packed(self) -> Array:
@@ -91,7 +110,7 @@ class Model:
         pack_spelling(model["spelling"], card.encoding)
         for key, value in card.calibration:
             judge[key] = value
-        judge["classes"] = len(card.classes)
+        pack_states(judge, len(card.classes), list(map(card.classes.index, card.mirrored)))
         judge["scale"][: card.columns], judge["bias"][: card.columns] = card.scale, card.bias
         judge["log_prior"][: len(card.classes)] = np.log(card.priors)
         return packed

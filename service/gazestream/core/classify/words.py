@@ -7,11 +7,18 @@ from gazestream.core.classify.channels import (
     MAX_PATTERNS,
     MAX_REACH,
     Encoding,
+    split_unit,
 )
-from gazestream.core.classify.tracks import MEASURES, TRACKS
+from gazestream.core.classify.tracks import BEAT, MEASURES, TRACKS, UNITS, unit_size
 from gazestream.core.jit import Array, Record, record, step
 
-PART = record(("measure", "u2"), ("size", "u2"), ("circle", "?"), ("edges", "f4", MAX_EDGES))
+PART = record(
+    ("measure", "u2"),
+    ("size", "u2"),  # the number of bins
+    ("circle", "?"),
+    ("unit", "i1"),  # an index into UNITS, or -1 for the measure's own
+    ("edges", "f4", MAX_EDGES),
+)
 PATTERN = record(("base", "u2"), ("length", "u1"), ("agos", "u1", 8))
 CHANNEL = record(
     ("alphabet", "i8"),
@@ -20,8 +27,12 @@ CHANNEL = record(
     ("patterns", PATTERN, MAX_PATTERNS),
     ("parts", PART, MAX_PARTS),
 )
-SPELLING = record(("first", "i8", len(TRACKS) + 1), ("channels", CHANNEL, MAX_CHANNELS))
-"""An encoding's channels, packed and sorted by track. `first` is where each track's begin."""
+SPELLING = record(
+    ("first", "i8", len(TRACKS) + 1),  # where each track's channels begin
+    ("wanted", "i8", len(TRACKS)),  # for each track, a bit for each measure that is used
+    ("channels", CHANNEL, MAX_CHANNELS),
+)
+"""An encoding's channels, packed and sorted by track."""
 
 SYMBOLS = ("symbols", "u2", (MAX_CHANNELS, MAX_REACH))
 """A ring for each channel. It holds symbol + 1, so that 0 is none."""
@@ -35,9 +46,13 @@ def pack_spelling(spelling: Record, encoding: Encoding) -> None:
         packed = spelling["channels"][places[track]]
         places[track] += 1
         packed["alphabet"], packed["part_count"] = channel.alphabet, len(channel.bins)
-        for i, (measure, bins) in enumerate(channel.bins.items()):
-            part = packed["parts"][i]
+        for i, (name, bins) in enumerate(channel.bins.items()):
+            part, (measure, unit) = packed["parts"][i], split_unit(name)
             part["measure"], part["size"] = MEASURES.index(measure), channel.sizes[i]
+            part["unit"] = UNITS.index(unit) if unit else -1
+            spelling["wanted"][track] |= 1 << MEASURES.index(measure)
+            if unit:
+                spelling["wanted"][BEAT] |= 1 << MEASURES.index(unit)
             if isinstance(bins, int):
                 part["circle"] = True
             else:
@@ -51,12 +66,14 @@ def pack_spelling(spelling: Record, encoding: Encoding) -> None:
 
 
 @step
-def symbol_of(channel: Record, values: Array) -> int:
+def symbol_of(channel: Record, values: Array, beats: Record) -> int:
     """The symbol for a point's measures, or -1 if one of them is unknown."""
     symbol = 0
     for i in range(channel.part_count):
         part = channel.parts[i]
         value, found = values[part.measure], 0
+        if part.unit >= 0:
+            value /= unit_size(beats, part.unit)
         if value != value:
             return -1
         if part.circle:

@@ -20,6 +20,7 @@ from gazestream.core.messages import Attention, Dwell, Event, Message, Predictio
 from gazestream.live.hub import Hub
 from gazestream.live.logs import start_logs
 from gazestream.live.output import Listener
+from gazestream.model.file import load_model
 
 NEWS = 6
 COLOURS = {"attentive": "green", "distracted": "bold red", "unknown": "dim"}
@@ -57,6 +58,9 @@ class Board:
         gaze = "SIMULATED viewers, not real people" if simulated else "recordings, replayed"
         topics = f"{hub.settings.prefix}/<stream>/<type>"
         self.title = f"gazestream demo: {gaze}"
+        model, name = hub.engine.model, hub.settings.model
+        taught = model.fingerprint != load_model(name).fingerprint  # Teach's model may be live
+        self.model = f"model {'from Teach' if taught else name}: {', '.join(model.classes)}"
         self.where = f"{topics} at {hub.settings.broker}; Ctrl-C ends it"
 
     def take(self, message: Message) -> str | None:
@@ -97,13 +101,14 @@ class Board:
         table.columns[-1].ratio = 1
         for column in table.columns:
             column.no_wrap = True
-        room = max(height - NEWS - 9, 4)
+        room = max(height - NEWS - 10, 4)
         for name in sorted(self.rows)[:room]:
             table.add_row(Text(name), *self._cells(self.rows[name]))
         if len(self.rows) > room:
             table.caption = f"and {len(self.rows) - room} more"
         news = (Text(line, no_wrap=True, overflow="ellipsis") for line in self.news)
-        return Group(Text(self.title, "bold yellow"), Text(self.where, "dim"), table, *news, "")
+        head = Text(self.title, "bold yellow"), Text(self.model), Text(self.where, "dim")
+        return Group(*head, table, *news, "")
 
     def _cells(self, row: Row) -> list[RenderableType]:
         said = row.prediction
@@ -147,7 +152,7 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             task.cancel()
 
     if not (sys.stdout.isatty() and console.is_interactive):
-        say(f"{board.title}\n{board.where}")
+        say(f"{board.title}\n{board.model}\n{board.where}")
         hub.attach(Listener(lambda message: say(board.take(message))))
         yield
         return

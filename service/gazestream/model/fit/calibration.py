@@ -1,7 +1,6 @@
 """Fit how scores become probabilities and when to abstain, on gaze that the SVM has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -18,22 +17,28 @@ from gazestream.recordings import Recording
 
 POOLED_GAIN = 0.85
 """Windows overlap and neighbours are alike, so each is worth less than it claims."""
+GENERAL_SURE = 0.78
+"""With few classes a guess is often right, so a label needs more confidence than usual."""
 UNNATURAL_SHARE = 0.002
 RARE_SHARE = 0.01
+GENERAL_SHARE = 0.003
 """The shares of real gaze that each check may take for unfamiliar."""
 
 
-def fit_mixture(terms: Array, truth: Array, start: Array) -> Array:
-    """The weights of terms, shaped (row, class, term), that best predict the truth."""
-    rows = np.arange(len(truth))
+def fit_mixture(terms: Array, truth: Array, start: Array, counts: Array | None = None) -> Array:
+    """The weights of terms, shaped (row, class, term), that best predict the truth.
+
+    `counts` says how much each row counts, if not once.
+    """
+    rows, counts = np.arange(len(truth)), np.ones(len(truth)) if counts is None else counts
 
     def loss(mix: Array) -> tuple[float, Array]:
         log = log_softmax(terms @ mix, axis=1)
         error = np.exp(log)
         error[rows, truth] -= 1
-        slope = np.einsum("rk,rkm->m", error, terms)
+        slope = np.einsum("rk,rkm->m", error * counts[:, None], terms)
         # The pull towards `start` settles what the data leaves open.
-        return np.sum((mix - start) ** 2) / 2 - log[rows, truth].sum(), slope + mix - start
+        return np.sum((mix - start) ** 2) / 2 - log[rows, truth] @ counts, slope + mix - start
 
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, 50)] * len(start)).x
 
@@ -44,9 +49,15 @@ def sharpness(scores: Array, truth: Array) -> float:
 
 
 def calibrate(
-    folds: Sequence[tuple[Model, Sequence[Recording]]], factor: float, rules: Rules | None
+    folds: Sequence[tuple[Model, Sequence[Recording]]],
+    factor: float,
+    rules: Rules | None,
+    general: bool = False,
 ) -> Calibration:
-    """From models beside the recordings that each has not seen, and their `sharpness`."""
+    """From models beside the recordings that each has not seen, and their `sharpness`.
+
+    For a `general` model each data set counts alike, as in its training.
+    """
     card = folds[0][0].card
     span, window = card.encoding.span, card.window
     pools = span < window
@@ -63,8 +74,7 @@ def calibrate(
         """The engine's own predictions, when it mixes in one term alone."""
         parts, alone = [], base.model_copy(update={"mixes": (mix,) * AGES})
         for model, recordings in folds:
-            model = replace(model, card=model.card.model_copy(update={"calibration": alone}))
-            engine = Engine(model, rules)
+            engine = Engine(model.with_card(calibration=alone), rules)
             parts.append(cold(engine, recordings, window, window, ages[:3]))
             if pools:
                 live = switches(engine, recordings)
@@ -79,18 +89,28 @@ def calibrate(
     along = np.stack([np.interp(present.age, ages, knot) for knot in np.eye(AGES)], axis=1)
     terms = (along[:, None, :, None] * terms[:, :, None, :]).reshape(*terms.shape[:2], -1)
     start = np.tile([0.5, 0.2 * factor, 1] if pools else [0, factor, 1], AGES)
-    mixes = fit_mixture(terms, present.truth, start).reshape(AGES, 3)
+    counts = present.balance * len(present) if general else None
+    mixes = fit_mixture(terms, present.truth, start, counts).reshape(AGES, 3)
     if not pools:
         mixes[3] = mixes[2]
     settled = (present.age >= base.warm_up) & (present.reason != TRACKING_LOST)
-    fitted = {"mixes": mixes.round(4).tolist(), **_limits(present.oddness[settled], card.setup)}
+    fitted = {"mixes": mixes.round(4).tolist(), **_limits(present[settled], card.setup, general)}
     return Calibration.model_validate(base.model_dump() | fitted)
 
 
-def _limits(oddness: Array, setup: str | None) -> dict[str, float]:
-    if not len(oddness):
+def _limits(trials: Trials, setup: str | None, general: bool) -> dict[str, float]:
+    """The thresholds for abstaining."""
+    if not len(trials):
         return {}
+    unnatural, rare = trials.oddness.T
     if setup == "zones":  # a rare glance, such as a long one at a phone, is what the model is for
-        return {"unnatural": max(np.quantile(oddness[:, 0], 1 - RARE_SHARE), 0)}
-    unnatural = np.quantile(oddness[:, 0], 1 - UNNATURAL_SHARE)
-    return {"unnatural": max(unnatural, -0.3), "rare": np.quantile(oddness[:, 1], 1 - RARE_SHARE)}
+        return {"unnatural": max(np.quantile(unnatural, 1 - RARE_SHARE), 0)}
+    if general:
+        unnatural, rare = np.quantile(
+            trials.oddness, 1 - GENERAL_SHARE, 0, weights=trials.balance, method="inverted_cdf"
+        )
+        return {"unnatural": max(unnatural, -0.3), "rare": max(rare, -0.3), "sure": GENERAL_SURE}
+    return {
+        "unnatural": max(np.quantile(unnatural, 1 - UNNATURAL_SHARE), -0.3),
+        "rare": np.quantile(rare, 1 - RARE_SHARE),
+    }

@@ -1,16 +1,18 @@
 """From signatures to a model that is whole but for its calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
+from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Card, Model
 from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
 from gazestream.core.jit import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus
 from gazestream.model.fit.choices import Choice
+from gazestream.model.fit.mirror import half_mirrored, mirror_tokens
 from gazestream.model.fit.signatures import Signatures, signatures
 from gazestream.model.fit.stares import SHORT, stare_signatures
 from gazestream.model.fit.svm import Folded, fit_svm, quantise, rarity, token_weights
@@ -18,8 +20,8 @@ from gazestream.recordings import Recording
 from gazestream.recordings.simulate.faults import simulate_fault
 
 BANK = 256
-FAULTS = 400
-FAULT_PEERS = 2000
+FAULTS = 600
+FAULT_PEERS = 3000
 """The real signatures that the simulated faults are told from."""
 
 
@@ -28,39 +30,62 @@ class Fit:
     """An SVM for the classes, and what it was fitted to."""
 
     corpus: Corpus
-    choice: Choice
+    encoding: Encoding
     found: Signatures
     weights: Array
     svm: Folded
+    mirrored: tuple[int, ...] = ()
+    """The classes that have a second column in the SVM, after the first column of each class."""
 
     @classmethod
     def of(cls, corpus: Corpus, choice: Choice, found: Signatures) -> "Fit":
         labels = corpus.labels[found.recording]
-        for missing in sorted(set(range(len(corpus.classes))) - set(labels)):
-            raise GazestreamError(f"the class {corpus.classes[missing]!r} has too little gaze")
+        check_classes(corpus, labels)
         seconds = corpus.seconds[np.unique(found.recording)].sum()
         overlap = max(len(found) * corpus.span / seconds, 1)
         weights = token_weights(found.tokens, labels, choice.weighting)
         svm = fit_svm(found.tokens, labels, weights, choice.c / overlap)
-        return cls(corpus, choice, found, weights, svm)
+        return cls(corpus, corpus.encoding(choice.position), found, weights, svm)
+
+    def scores(self, tokens: sparse.csr_array) -> Array:
+        """A score for each signature and class."""
+        return self.by_class(self.svm.scores(tokens))
+
+    def by_class(self, columns: Array) -> Array:
+        """Of the SVM's scores, the higher where a class has two."""
+        scores, mirrors = np.hsplit(columns.copy(), [len(self.corpus.classes)])
+        scores[:, self.mirrored] = np.maximum(scores[:, self.mirrored], mirrors)
+        return scores
+
+    def shifted(self, shift: Array) -> "Fit":
+        """The same, with this much added to each class's score."""
+        bias = self.svm.bias + np.r_[shift, shift[list(self.mirrored)]]
+        return replace(self, svm=replace(self.svm, bias=bias))
 
     def model(self, faults: Signatures) -> Model:
-        corpus, found = self.corpus, self.found
+        corpus, found, classes = self.corpus, self.found, len(self.corpus.classes)
         labels = corpus.labels[found.recording]
         odd = np.ones(len(faults), bool)
         if corpus.setup == "zones":  # a stare that speaks for a rarer class is what it is there for
-            odd = self.svm.scores(faults.tokens)[:, np.bincount(labels).argmax()] > -0.5
+            odd = self.scores(faults.tokens)[:, np.bincount(labels).argmax()] > -0.5
             odd &= faults.recording >= SHORT
-        unnatural = _unnatural(found, faults, odd)
-        table, scale = quantise(np.c_[self.svm.table, unnatural.table[:, 1], rarity(found.tokens)])
+        real = found.tokens[:: len(found) // FAULT_PEERS + 1]
+        if self.mirrored:
+            real = half_mirrored(real, mirror_tokens(self.encoding))
+        unnatural = _unnatural(real, faults, odd)
+        # No real gaze is rare to a general model, so its running mean looks for faults too.
+        rare = unnatural.as_mean(1, found.tokens) if corpus.general else rarity(found.tokens)
+        own, mirrors = np.hsplit(self.svm.table, [classes])
+        table, scale = quantise(np.c_[own, unnatural.table[:, 1], rare, mirrors])
         bank = found[_spread(labels, BANK)]
         examples = zip([corpus.recordings[i] for i in bank.recording], bank.t, strict=True)
         card = Card(
-            encoding=corpus.encoding(self.choice.position),
+            encoding=self.encoding,
             classes=corpus.classes,
             priors=tuple(np.bincount(labels) / len(labels)),
             scale=tuple(scale),
-            bias=(*self.svm.bias, unnatural.bias[1], 0),
+            bias=(*self.svm.bias[:classes], unnatural.bias[1], 0, *self.svm.bias[classes:]),
+            mirrored=tuple(corpus.classes[label] for label in self.mirrored),
             window=corpus.window,
             setup=corpus.setup,
             fov=None if corpus.setup == "zones" else corpus.fov,
@@ -70,22 +95,27 @@ class Fit:
         return Model(card, table, _places(bank.tokens), self.weights)
 
 
-def fault_signatures(corpus: Corpus, position: bool) -> Signatures:
+def check_classes(corpus: Corpus, labels: Array) -> None:
+    """Each class must have a signature among those to fit."""
+    for missing in sorted(set(range(len(corpus.classes))) - set(labels)):
+        raise GazestreamError(f"the class {corpus.classes[missing]!r} has too little gaze")
+
+
+def fault_signatures(corpus: Corpus, encoding: Encoding) -> Signatures:
     """Signatures of simulated gaze that no eye makes."""
     if corpus.setup == "zones":
         return stare_signatures(corpus)
     rng, seconds = np.random.default_rng(0), 3 * corpus.span
     simulated = (simulate_fault(seconds, corpus.fov, rng) for _ in range(FAULTS))
     faults = [Recording("simulated", samples, fov=corpus.fov) for samples in simulated]
-    return signatures(faults, corpus.encoding(position), seconds, corpus.span, corpus.rules)
+    return signatures(faults, encoding, seconds, corpus.span, corpus.rules)
 
 
-def _unnatural(real: Signatures, faults: Signatures, odd: Array) -> Folded:
+def _unnatural(real: sparse.csr_array, faults: Signatures, odd: Array) -> Folded:
     if not odd.any():
         return Folded(np.zeros((TOKENS, 2)), np.zeros(2))
-    real = real[:: len(real) // FAULT_PEERS + 1]
-    labels = np.r_[np.zeros(len(real), int), odd]
-    return fit_svm(sparse.vstack([real.tokens, faults.tokens]), labels, np.ones(TOKENS), 1.0)
+    labels = np.r_[np.zeros(real.shape[0], int), odd]
+    return fit_svm(sparse.vstack([real, faults.tokens]), labels, np.ones(TOKENS), 1.0)
 
 
 def _spread(labels: Array, count: int) -> Array:
