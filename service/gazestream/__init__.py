@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from gazestream.analysis.groups import compare as compare
     from gazestream.analysis.similarities import nearest as nearest
     from gazestream.analysis.similarities import similarity as similarity
+    from gazestream.analysis.study.measures import fixations as fixations
+    from gazestream.analysis.study.measures import measures as measures
+    from gazestream.analysis.study.quality import quality as quality
     from gazestream.core.classify.model import Model as Model
     from gazestream.core.messages import Attention as Attention
     from gazestream.core.messages import Event as Event
     from gazestream.core.messages import Fixation as Fixation
     from gazestream.core.messages import Message as Message
     from gazestream.core.messages import Prediction as Prediction
+    from gazestream.core.messages import Trial as Trial
     from gazestream.core.samples import Fov as Fov
     from gazestream.core.samples import Samples as Samples
     from gazestream.core.scanpath import find_fixations as find_fixations
@@ -35,6 +39,7 @@ if TYPE_CHECKING:
     from gazestream.recordings import Recording as Recording
     from gazestream.recordings import read_dataset as read_dataset
     from gazestream.recordings import read_recordings as read_recordings
+    from gazestream.recordings.trials import by_trial as by_trial
     from gazestream.settings import load_settings as load_settings
 
 # Each name is imported when it is first used, so that `--help` waits for no library.
@@ -42,7 +47,9 @@ _NAMES = {
     "errors": "GazestreamError",
     "analysis.groups": "compare",
     "analysis.similarities": "nearest similarity",
-    "core.messages": "Attention Event Fixation Message Prediction",
+    "analysis.study.measures": "fixations measures",
+    "analysis.study.quality": "quality",
+    "core.messages": "Attention Event Fixation Message Prediction Trial",
     "core.classify.model": "Model",
     "core.samples": "Fov Samples",
     "core.scanpath": "find_fixations",
@@ -53,6 +60,7 @@ _NAMES = {
     "model.labels": "relabel",
     "model.training": "train",
     "recordings": "ReadOptions Recording read_dataset read_recordings",
+    "recordings.trials": "by_trial",
     "settings": "load_settings",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from gazestream.analysis.checked import Checked
-from gazestream.core.signal.zones import MAX_ZONES, Zone
+from gazestream.core.signal.zones import MAX_STUDY_ZONES, Zone
 
 Cells = Annotated[int, Field(ge=1, le=32)]
 
@@ -13,7 +13,7 @@ Cells = Annotated[int, Field(ge=1, le=32)]
 class Symbols(Checked):
     """How gaze becomes symbols. Positions need zones, a grid or both; named zones need neither."""
 
-    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_ZONES)
+    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_STUDY_ZONES)
     grid: tuple[Cells, Cells] | None = None
     """Columns and rows. With zones, it takes what lies in none of them."""
     grow: float = Field(default=0, ge=0, le=180)

@@ -13,7 +13,6 @@ from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
 from gazestream.cli.demo import demo
 from gazestream.cli.evaluate import evaluate
-from gazestream.cli.fixations import fixations
 from gazestream.cli.predict import predict
 from gazestream.cli.record import record
 from gazestream.cli.replay import replay
@@ -21,6 +20,7 @@ from gazestream.cli.schemas import schemas
 from gazestream.cli.serve import config, serve
 from gazestream.cli.similarity import similarity
 from gazestream.cli.streams import streams
+from gazestream.cli.study import fixations, measures, quality
 from gazestream.cli.train import train
 from gazestream.errors import GazestreamError, needing_packages
 
@@ -39,6 +39,8 @@ app.command()(train)
 app.command()(evaluate)
 app.command()(predict)
 app.command()(fixations)
+app.command()(measures)
+app.command()(quality)
 app.command()(convert)
 app.command()(calibrate)
 app.command()(config)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
+from gazestream.cli import trial_options as by
 from gazestream.cli.options import option
 from gazestream.cli.output import progress_bar
 from gazestream.cli.scanpath_options import given
@@ -56,6 +57,9 @@ def compare(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
+    trials: by.Trials = False,
+    stimulus: by.Stimuli = None,
+    label_by_stimulus: by.ByStimulus = False,
     *,
     symbols: "Callable[..., Symbols]",
 ) -> None:
@@ -75,7 +79,8 @@ def compare(
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
     shared.check_outputs(datasets, report, find_zones)
     recordings = read_usable(*datasets, options=o.options_of(settings, screen, columns))
-    zones, origin = settings.rules.zones, ""
+    recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
+    zones, origin = by.rules_for(recordings, settings).zones, ""
     if find_zones:
         from gazestream.analysis import clusters
 

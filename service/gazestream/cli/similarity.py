@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as shared
+from gazestream.cli import trial_options as by
 from gazestream.cli.options import option
 from gazestream.cli.output import progress_bar
 from gazestream.errors import GazestreamError
@@ -42,6 +43,9 @@ def similarity(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
+    trials: by.Trials = False,
+    stimulus: by.Stimuli = None,
+    label_by_stimulus: by.ByStimulus = False,
     *,
     method: "Callable[..., Method]",
     classifier: "Callable[[], Classifier]",
@@ -62,6 +66,8 @@ def similarity(
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
     shared.check_outputs(datasets, output, report, confidence)
     recordings = read_usable(*datasets, options=options)
+    recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
+    chosen = method(by.rules_for(recordings, settings).zones)
     if window is not None:
         with about(datasets[0]):
             recordings = similarities.in_windows(recordings, window)

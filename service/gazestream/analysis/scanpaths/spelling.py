@@ -8,12 +8,13 @@ import numpy as np
 from gazestream.analysis.scanpaths.areas import area_names, find_areas
 from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
-from gazestream.core.samples import DEFAULT_FOV, Fov, Samples
+from gazestream.core.samples import DEFAULT_FOV, Fov
 from gazestream.core.scanpath import find_fixations
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import steady
 from gazestream.recordings import Recording
 from gazestream.recordings.formats.header import about
+from gazestream.recordings.trials import stimulus_of
 
 RUN_S = 0.1
 MAX_REPEATS = 3
@@ -88,10 +89,10 @@ def to_scanpaths(recordings: Sequence[Recording], symbols: Symbols) -> Scanpaths
         if recording.samples.zone is not None:
             string = _from_zone_names(recording, symbols, alphabet)
         elif symbols.runs:
-            string = _from_runs(recording.samples, symbols, fov_of(recording))
+            string = _from_runs(recording, symbols)
         else:
             fixations = fixations_of(recording)
-            string, missed = _from_fixations(fixations, symbols, fov_of(recording))
+            string, missed = _from_fixations(fixations, recording, symbols)
             left_out += missed
         strings.append(string.astype(np.uint16))
         points.append(fixations[:, 2:])
@@ -139,10 +140,15 @@ def _from_zone_names(recording: Recording, symbols: Symbols, alphabet: _Alphabet
     return np.repeat(glances, _repeats(glances, seconds, symbols))
 
 
-def _from_runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
-    samples = samples.with_positions(fov)
+def _areas(points: Array, recording: Recording, symbols: Symbols) -> Array:
+    zones, stimulus = symbols.zones, stimulus_of(recording)
+    return find_areas(points, zones, symbols.grid, symbols.grow, fov_of(recording), stimulus)
+
+
+def _from_runs(recording: Recording, symbols: Symbols) -> Array:
+    samples = recording.samples.with_positions(fov_of(recording))
     points = np.column_stack((samples.x, samples.y))  # type: ignore[arg-type]
-    areas = find_areas(points, symbols.zones, symbols.grid, symbols.grow, fov)
+    areas = _areas(points, recording, symbols)
     steps = np.diff(samples.t)
     # The interval is a mean and not a median, because a tracker may stamp its samples in bursts.
     usual = steps[steps <= max(RUN_S, 2.5 * np.median(steps))] if len(steps) else steps
@@ -153,15 +159,15 @@ def _from_runs(samples: Samples, symbols: Symbols, fov: Fov) -> Array:
     return reduce_runs(areas[starts], lengths, max(int(RUN_S / interval + 0.55), 1))
 
 
-def _from_fixations(fixations: Array, symbols: Symbols, fov: Fov) -> tuple[Array, int]:
+def _from_fixations(fixations: Array, recording: Recording, symbols: Symbols) -> tuple[Array, int]:
     """The string, and how many fixations lay in no area."""
-    areas = find_areas(fixations[:, 2:], symbols.zones, symbols.grid, symbols.grow, fov)
+    areas = _areas(fixations[:, 2:], recording, symbols)
     fixations, areas, missed = fixations[areas >= 0], areas[areas >= 0], int((areas < 0).sum())
     repeats = _repeats(areas, fixations[:, 1] - fixations[:, 0], symbols)
     string = np.repeat(areas, repeats)
     if not symbols.saccades:
         return string, missed
-    dx, dy = (np.diff(fixations[:, 2:], axis=0) * fov).T
+    dx, dy = (np.diff(fixations[:, 2:], axis=0) * fov_of(recording)).T
     sectors = symbols.saccade_directions
     direction = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * sectors).astype(int) % sectors
     kinds = np.searchsorted(symbols.saccade_sizes, np.hypot(dx, dy)) * sectors + direction
