@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from gazestream.cli import options as o
-from gazestream.cli.output import writable
+from gazestream.cli.scanpath_options import check_outputs, save_page
 from gazestream.cli.tables import print_table, read_in_parts, tell_left_out
 from gazestream.errors import GazestreamError
 
@@ -100,7 +100,7 @@ def quality(
 
     settings = load_settings(config, fov=fov)
     if report:
-        writable(report, *recordings)
+        check_outputs(recordings, report)
     if pictures and not pictures.is_dir():
         raise GazestreamError(f"{pictures}: is not a folder")
     study, drawn = Study(settings), list[Checked]()
@@ -114,7 +114,6 @@ def quality(
     print_table(QualityRow._fields, _of_each(rows, recordings, settings, screen, columns))
     if report or figures:
         from gazestream.analysis.study.report import quality_report
-        from gazestream.cli.scanpath_options import save_page
 
         paths = [Path(config or ""), *recordings]
         beside = [path if path.is_dir() else path.parent for path in paths]

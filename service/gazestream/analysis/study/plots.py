@@ -90,7 +90,6 @@ def _draw_zones(axes: Axes, trial: Checked, named: bool) -> None:
         axes.add_patch(Polygon(corners, fill=False, color=COLOURS[0], linewidth=0.6))
     if named and len(zones) <= MOST_NAMED_ZONES:
         for corners, name in zip(outlines, shorten([z.name for z in zones], 14), strict=True):
-            label = axes.text(
-                *corners.min(axis=0).clip(0.005), name, va="top", size=6, clip_on=True
-            )
+            x, y = corners.min(axis=0).clip(0.005)
+            label = axes.text(x, y, name, va="top", size=6, clip_on=True)
             label.set_bbox({"color": "white", "alpha": 0.7, "pad": 0.5, "linewidth": 0})

@@ -79,8 +79,9 @@ def _check(
             errors = looks_at_targets(samples).errors(Correction(), fov)
     duration, rate, share = _timing(samples.t, lost, named)
     accuracy = round(float(errors.mean()), 3) if len(errors) else None
-    figures = round(duration, 6), rate and round(rate, 2), round(share, 4), precision, accuracy
-    return QualityRow(recording.name, recording.subject, *label, *figures, len(errors)), fixations
+    who = recording.name, recording.subject, label.trial, label.stimulus
+    timing = round(duration, 6), round(rate, 2) if rate else None, round(share, 4)
+    return QualityRow(*who, *timing, precision, accuracy, len(errors)), fixations
 
 
 def _in_order(samples: Samples) -> Samples:
