@@ -28,6 +28,8 @@ from gazestream.recordings.trackers.profiles import (
     parse_columns,
 )
 
+_END = 2**62
+"""A block number beyond the last."""
 _OUT_OF_ORDER_S = 2.0
 """How far a sample may be from its place, in a table that is not in order of time."""
 
@@ -36,9 +38,11 @@ _OUT_OF_ORDER_S = 2.0
 class _Block:
     """The samples among some rows, with their texts read."""
 
+    number: int
     rows: Rows
     texts: Texts
     groups: dict[Key, slice | Array]
+    messages: dict[int, str]
 
 
 class TableReader:
@@ -67,8 +71,8 @@ class TableReader:
         rules = ((find(name), tidy(value)) for name, value in profile.rows.items())
         only = next(((place, value) for place, value in rules if place is not None), None)
         message = find(profile.message)
-        if message in self.texts.values():  # as with --columns trial=marker
-            message = None
+        if message in self.texts.values() or (only and {"trial", "stimulus"} <= self.texts.keys()):
+            message = None  # it could add nothing to the columns
         gaze = list(dict.fromkeys(column.place for eye in mapping.eyes for column in eye.axes))
         self.sorter = Sorter(header, self.clock, gaze, self.texts.get("zone"), message, only)
 
@@ -82,22 +86,25 @@ class TableReader:
 
         self.roster = Roster()
         self.markers: dict[Key, list[tuple[float, Marker]]] = defaultdict(list)
-        self.without_samples: dict[str, None] = {}
+        self.named: set[str] = set()
         """The recordings that rows of events name, and perhaps no sample."""
         self.screens: dict[Key, Size | None] = {}
         self.per_second, self.positions_checked = 0.0, mapping.kind != "x"
 
     def recordings(self, stem: str, hold: bool) -> Iterator[InParts]:
         """With `hold`, keep what was parsed in memory rather than read the file twice."""
-        blocks: Iterable[_Block] = self._blocks(survey=True)
-        if hold or self.table.text.is_short:
-            blocks = list(blocks)
-        elif self._needs_survey():
-            deque(blocks, 0)
-            blocks = self._blocks(survey=False)
+        blocks: Iterable[_Block] = self._with_markers(self._blocks())
+        if self.sorter.message is None and not self.texts.keys() & {
+            "recording",
+            "subject",
+            "label",
+        }:
+            self.roster.note(("", ""), 0, _END, set())  # one recording, so no need to look ahead
+        elif hold or self.table.text.is_short:
+            blocks = list(map(self._note_recordings, blocks))
         else:
-            blocks = self._blocks(survey=False)
-            self.roster.note(("", ""), 0, 2**62, set())
+            deque(map(self._note_recordings, blocks), 0)
+            blocks = self._blocks()
         self.roster.close()
         profile = self.mapping.profile
         names = self.roster.names(stem, "recording" in self.given or not profile.names("recording"))
@@ -111,7 +118,7 @@ class TableReader:
                     yield waiting[key].popleft()
                 if done >= self.roster.listed[key].last_block:
                     return
-                done = next(progress, 2**62)
+                done = next(progress, _END)
 
         for key, entry in self.roster.listed.items():
             samples = parts(key) if profile.ordered else _in_order(parts(key))
@@ -126,62 +133,56 @@ class TableReader:
             deque(samples, 0)
         if not names:
             raise UnusableError("holds no samples")
-        named = {name for name, _ in names}
-        for name in [name for name in self.without_samples if name not in named]:
+        for name in sorted(self.named - {name for name, _ in names}):
             yield Recording(name, Samples(np.empty(0))), iter(())
 
-    def _needs_survey(self) -> bool:
-        """Whether the rows may have something to say of the recordings as a whole."""
-        if self.sorter.message is not None or self.texts.keys() & {"recording", "subject", "label"}:
-            return True
-        return bool(self.sorter.sort(next(iter(self.table)))[1])
-
-    def _blocks(self, survey: bool) -> Iterator[_Block]:
-        unplaced: list[tuple[int, str]] = []
+    def _blocks(self) -> Iterator[_Block]:
+        as_name = read_name if self.version is None else unguard
         for number, given in enumerate(self.table):
             rows, messages = self.sorter.sort(given)
             if self.version is not None and (rows.numbers[self.version] > FORMAT).any():
                 raise GazestreamError("was written by a newer gazestream; upgrade to read it")
-            as_name = read_name if self.version is None else unguard
+            if "recording" in self.texts and len(rows) < len(given):
+                self._note_names(given)
             texts = {
                 key: text_codes(rows.texts[place], as_name if key in TEXT_COLUMNS else read_text)
                 for key, place in self.texts.items()
-                if len(rows)
             }
-            block = _Block(rows, texts, group_rows(texts, len(rows)) if len(rows) else {})
-            if survey:
-                self._note_recordings(block, number, given)
-                unplaced = self._note_markers(block, [*unplaced, *messages.items()])
-            yield block
+            groups = group_rows(texts, len(rows)) if len(rows) else {}
+            yield _Block(number, rows, texts, groups, messages)
 
-    def _note_recordings(self, block: _Block, number: int, given: Rows) -> None:
+    def _note_names(self, rows: Rows) -> None:
+        cells = rows.texts[self.texts["recording"]]
+        if (words := rows.words.get(self.clock)) is not None:
+            cells = cells.filter(words.is_null())
+        names = text_codes(cells, read_text)[0]
+        self.named |= {name for name in names[:1000] if name[:1].isalnum()}
+
+    def _note_recordings(self, block: _Block) -> _Block:
         for key, rows in block.groups.items():
             labels = set()
             if "label" in block.texts:
                 names, codes = block.texts["label"]
                 labels = set(names if len(names) == 1 else names[np.unique(codes[rows])])
-            self.roster.note(key, int(block.rows.lines[rows][0]), number, labels)
-        if "recording" in self.texts and len(block.rows) < len(given):
-            cells = given.texts[self.texts["recording"]]
-            if (words := given.words.get(self.clock)) is not None:
-                cells = cells.filter(words.is_null())
-            named = filter(None, map(read_text, cells.unique(maintain_order=True).head(1000)))
-            self.without_samples |= dict.fromkeys(name for name in named if name[0] != "#")
+            self.roster.note(key, int(block.rows.lines[rows][0]), block.number, labels)
+        return block
 
-    def _note_markers(
-        self, block: _Block, messages: list[tuple[int, str]]
-    ) -> list[tuple[int, str]]:
-        """Give each message to the recording of the next sample. Return those that have none."""
-        if not messages or not block.groups:
-            return messages
-        keys, owners = list(block.groups), np.empty(len(block.rows), int)
-        for number, rows in enumerate(block.groups.values()):
-            owners[rows] = number
-        following = np.searchsorted(block.rows.lines, [line for line, _ in messages]).tolist()
-        for (line, text), row in zip(messages, following, strict=True):
-            if row < len(owners) and (marker := parse_marker(text)):
-                self.markers[keys[owners[row]]].append((line, marker))
-        return [pair for pair, row in zip(messages, following, strict=True) if row == len(owners)]
+    def _with_markers(self, blocks: Iterator[_Block]) -> Iterator[_Block]:
+        """Note each marker for the recording of the next sample, as the blocks pass."""
+        messages: list[tuple[int, str]] = []
+        for block in blocks:
+            messages += block.messages.items()
+            if messages and block.groups:
+                keys, owners = list(block.groups), np.empty(len(block.rows), int)
+                for number, rows in enumerate(block.groups.values()):
+                    owners[rows] = number
+                following = np.searchsorted(block.rows.lines, [line for line, _ in messages])
+                placed = owners[following[following < len(owners)]].tolist()
+                for owner, (line, text) in zip(placed, messages, strict=False):
+                    if marker := parse_marker(text):
+                        self.markers[keys[owner]].append((line, marker))
+                del messages[: len(placed)]
+            yield block
 
     def _samples(
         self, blocks: Iterable[_Block], waiting: dict[Key, deque[Samples]]
@@ -190,10 +191,12 @@ class TableReader:
         # Beside columns that name the trials, a bare word in a message is no trial.
         rank = WORDED if self.texts.keys() & {"trial", "stimulus"} else PLAIN_MARKERS
         markers: dict[Key, list[tuple[float, Marker]]] = defaultdict(list)
-        for key, found in self.markers.items():
-            markers[self.roster.filled_in(key)] += found
-        timelines = {key: Timeline(found, rank) for key, found in markers.items()}
-        for number, block in enumerate(blocks):
+        timelines = {}
+        for block in blocks:
+            while self.markers:
+                key, found = self.markers.popitem()
+                markers[key := self.roster.filled_in(key)].extend(found)
+                timelines[key] = Timeline(markers[key], rank)
             groups = self.roster.whole(block.groups)
             for key, rows in groups.items():
                 if not self.screens.get(key):
@@ -207,7 +210,7 @@ class TableReader:
                     part.trial = trial if part.trial is None else part.trial
                     part.stimulus = stimulus if part.stimulus is None else part.stimulus
                 waiting[key].append(part)
-            yield number
+            yield block.number
 
     def _read(self, block: _Block, groups: dict[Key, slice | Array]) -> Samples:
         """The samples of all of a block's recordings. The first that can tell settle the units."""

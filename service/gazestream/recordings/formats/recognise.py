@@ -1,6 +1,7 @@
 """Finding the header of a table of gaze, and the profile that fits it."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from gazestream.errors import GazestreamError
@@ -31,6 +32,7 @@ from gazestream.recordings.trackers.profiles import (
 def recognise(path: Path, text: Text, options: ReadOptions) -> tuple[Header, Mapping]:
     keys, profiles = parse_columns(options.columns), _profiles(options)
 
+    @cache
     def fit(names: Names) -> Mapping | None:
         timed = (profile for profile in profiles if names.find(profile.t) is not None)
         return next(filter(None, (Mapping.find(profile, names) for profile in timed)), None)

@@ -87,7 +87,7 @@ class Sorter:
             if np.count_nonzero(said & tracked) > max(np.count_nonzero(tracked) / 4, 1):
                 said &= ~keep
             lone = cells.ne_missing(cells.shift(1)) & cells.ne_missing(cells.shift(-1))
-            for row in np.flatnonzero(said & (lone.to_numpy() | ~keep)).tolist():
-                found[row] = cells[row]
-                keep[row] &= filled[row] > 0 or not self.gaze
+            chosen = np.flatnonzero(said & (lone.to_numpy() | ~keep))
+            found.update(zip(chosen.tolist(), cells.gather(chosen), strict=True))
+            keep[chosen] &= (filled[chosen] > 0) | (not self.gaze)
         return {int(rows.lines[row]): text for row, text in sorted(found.items())}

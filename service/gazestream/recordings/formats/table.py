@@ -1,8 +1,9 @@
 """The body of a delimited table, block by block, as numbers and text."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,13 @@ class Rows:
     def __getitem__(self, keep: Array) -> "Rows":
         if keep.all():
             return self
-        rows = np.flatnonzero(keep)
-        numbers = {place: values[rows] for place, values in self.numbers.items()}
+        mask = pl.Series(keep)
+        numbers = {place: values[keep] for place, values in self.numbers.items()}
         texts, words = (
-            {place: cells.gather(rows) for place, cells in columns.items()}
+            {place: cells.filter(mask) for place, cells in columns.items()}
             for columns in (self.texts, self.words)
         )
-        return Rows(self.lines[rows], numbers, texts, words, self.last)
+        return Rows(self.lines[keep], numbers, texts, words, self.last)
 
     def check(self, header: Header) -> None:
         """Refuse a row that is too long, or a word where a number should be."""
@@ -81,28 +82,28 @@ class Table:
         self.ends_with_newline = False
         """Whether a last line without one is known to be cut short."""
         first = header.rows()
-
-        def cells(place: int) -> list[str]:
-            return [row[place] for row in first if place < len(row)]
-
-        def has_decimal_comma(cells: Iterable[str]) -> bool:
-            found = (cell for cell in cells if "," in cell and NUMBER.fullmatch(cell.strip()))
-            return not all(re.match(_GROUPED, cell) for cell in found)
-
-        used = (cell for place in numbers for cell in cells(place))
-        self._decimal_comma = header.separator != "," and has_decimal_comma(used)
-        self._comma_is_decimal = has_decimal_comma(cell for row in first for cell in row)
-        self._has_dotted_text = any("." in c and not NUMBER.fullmatch(c) for r in first for c in r)
-        times = [] if clock is None else cells(clock)
-        self.dates = clock if 2 * len(list(filter(CLOCK_TIME.search, times))) > len(times) else None
+        cells = set(chain.from_iterable(first))
+        self._comma_is_decimal = any(
+            NUMBER.fullmatch(cell.strip()) and not re.match(_GROUPED, cell)
+            for cell in cells
+            if "," in cell
+        )
+        self._decimal_comma = self._comma_is_decimal and header.separator != ","
+        self._has_dotted_text = self._decimal_comma and any(
+            not NUMBER.fullmatch(cell) for cell in cells if "." in cell
+        )
+        times = [row[clock] for row in first if clock is not None and clock < len(row)]
+        dated = [cell for cell in times if ":" in cell and CLOCK_TIME.search(cell)]
+        self.dates = clock if 2 * len(dated) > len(times) else None
         # Columns of bare numbers are parsed as they are read, which is twice as fast.
         self._as_text = {*texts, *(header.parts[p][0] for p in numbers if p in header.parts)}
-        self._as_text |= {self.dates} - {None}  # type: ignore[arg-type]
+        worded = {i for row in first[:3] for i, cell in enumerate(row) if " " in cell.strip()}
+        self._as_text |= (worded | {self.dates}) & {*numbers}  # type: ignore[arg-type]
 
     def __iter__(self) -> Iterator[Rows]:
         skip, line, rest = self.header.body_starts, self.header.body_starts + 1, b""
         for data, last in self.text.blocks():
-            data = rest + data
+            data = rest + data if rest else data
             if self.header.separator == " ":
                 data = single_spaces(data)
             if last:
@@ -284,10 +285,11 @@ def single_spaces(data: bytes) -> bytes:
 
 def text_codes(cells: pl.Series, clean: Callable[[str], str]) -> tuple[Array, Array]:
     """A column's distinct texts, and the place of each row's text among them."""
-    runs = cells.rle().struct.unnest()
-    values = runs["value"].fill_null("")
-    distinct = values.unique(maintain_order=True)
+    runs = cells.rle().struct
+    values = runs.field("value").to_list()
     places: dict[str, int] = {}
-    new = [places.setdefault(clean(cell), len(places)) for cell in distinct]
-    codes = values.replace_strict(distinct, new).cast(pl.UInt32).to_numpy()
-    return np.array(list(places), dtype=object), np.repeat(codes, runs["len"].to_numpy())
+    known = {
+        cell: places.setdefault(clean(cell or ""), len(places)) for cell in dict.fromkeys(values)
+    }
+    codes = np.fromiter(map(known.__getitem__, values), np.uint32, len(values))
+    return np.array(list(places), dtype=object), np.repeat(codes, runs.field("len").to_numpy())

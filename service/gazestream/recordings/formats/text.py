@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from gazestream.errors import GazestreamError
 from gazestream.recordings.recording import UnusableError
@@ -21,7 +21,7 @@ from gazestream.recordings.recording import UnusableError
 MAX_FILE_BYTES = 8 * 2**30
 MAX_DOCUMENT_BYTES = 2**30
 """For what must be unpacked whole: a spreadsheet, or a JSON array."""
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**23
 HEAD_BYTES = 2**18
 
 # With more code pages to choose from, a few accents among numbers are mostly guessed wrong.
@@ -39,19 +39,15 @@ class Text:
 
     def __init__(self, pieces: Callable[[], Iterator[bytes]], sheet: str = "") -> None:
         self._pieces, self.sheet = pieces, sheet
-        first, last = next(_whole_lines(pieces()), (b"", True))
-        self._only_block = first if last else None
+        blocks = _whole_lines(pieces())
+        first, self.is_short = next(blocks, (b"", True))
         self.head = first[:HEAD_BYTES]
-
-    @property
-    def is_short(self) -> bool:
-        return self._only_block is not None
+        self._begun: Iterator[tuple[bytes, bool]] | None = chain([(first, self.is_short)], blocks)
 
     def blocks(self) -> Iterator[tuple[bytes, bool]]:
         """Runs of whole lines, and whether each is the last. That one may end within a line."""
-        if self._only_block is None:
-            return _whole_lines(self._pieces())
-        return iter([(self._only_block, True)])
+        blocks, self._begun = self._begun, None
+        return blocks or _whole_lines(self._pieces())
 
 
 def read_start(path: Path) -> bytes:
@@ -90,7 +86,7 @@ def _decoded(path: Path, opener: Any) -> Iterator[bytes]:
     encoding, decoder = "", None
     try:
         with opener(path, "rb") as file:
-            while data := file.read(BLOCK_BYTES):
+            while data := file.read(_to_line_end(file) if opener is open else BLOCK_BYTES):
                 _check_size(file.tell(), MAX_FILE_BYTES)
                 # ASCII is the same in all code pages, so the first other byte decides.
                 if not encoding and (not data.isascii() or b"\0" in data[:2]):
@@ -101,6 +97,15 @@ def _decoded(path: Path, opener: Any) -> Iterator[bytes]:
                 yield data.removeprefix(codecs.BOM_UTF8)
     except (EOFError, zlib.error):
         raise GazestreamError("is a damaged or unfinished gzip file") from None
+
+
+def _to_line_end(file: BinaryIO) -> int:
+    """The size of a block that ends with a line, and so needs no copying to be made whole."""
+    start = file.tell()
+    file.seek(start + BLOCK_BYTES)
+    size = BLOCK_BYTES + len(file.readline(HEAD_BYTES))
+    file.seek(start)
+    return size
 
 
 def _encoding(data: bytes) -> str:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ _NEXT = "\0"
 """In place of a name: the trial gets the next number."""
 
 
+@lru_cache(maxsize=256)
 def parse_marker(text: str) -> Marker | None:
     """What one marker says of trials, if anything."""
     text = unicodedata.normalize("NFC", text)
