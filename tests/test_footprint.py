@@ -46,8 +46,8 @@ def test_a_command_names_the_package_that_was_left_out(tmp_path):
 def test_a_kernel_runs_from_the_cache_without_the_compiler(tmp_path):
     (tmp_path / "kernels.py").write_text(
         "import numpy as np\nfrom gazestream.core.jit import kernel\n"
-        "@kernel\ndef f(n):\n    return len({n, 2}) + len(np.zeros(n)) + int(np.random.random())\n"
+        "@kernel\ndef f(n):\n    return np.full(2, len({n, 2}) + n + int(np.random.random()))\n"
     )
     program = "import sys, kernels; print(kernels.f(3), 'numba.np.arraymath' in sys.modules)"
     runs = [python(program, cwd=tmp_path).stdout for _ in range(2)]
-    assert runs == ["5 True\n", "5 False\n"]
+    assert runs == ["[5 5] True\n", "[5 5] False\n"]

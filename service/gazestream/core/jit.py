@@ -7,9 +7,10 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from numba.cpython import hashing  # noqa: F401 (it defines symbols that a cached kernel may need)
 from numba.extending import intrinsic
 
@@ -24,13 +25,15 @@ _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent
 
 
 class _LightCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without the rest of the compiler, which takes 35 MB with SciPy's BLAS.
+    """Loads machine code without the rest of the compiler, which would take 45 MB.
 
     This uses private parts of Numba; tests/test_footprint.py fails if they change.
     """
 
     def load_overload(self, types: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        # The code brings its own copy of Numba's runtime, apart from the parts written in C.
+        for name, address in _nrt_python.c_helpers.items():
+            add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(types, context)
 
