@@ -32,6 +32,10 @@ def steady(recording: Recording) -> Recording:
     steps = np.diff(samples.t)
     steps[(steps < -LATE) | (steps > HOLD)] = 1.0
     t = samples.t = samples.t[0] + np.r_[0, np.cumsum(steps)]
+    # As in the engine, gaze is not late for being behind lost samples: one eye may run ahead.
+    next_gaze = np.minimum.accumulate(np.where(samples.lost, np.inf, t)[::-1])[::-1]
+    samples = samples[~samples.lost | (t <= next_gaze)]
+    t = samples.t
     return replace(recording, samples=samples[np.r_[True, t[1:] > np.maximum.accumulate(t)[:-1]]])
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from gazestream import Engine, Samples, find_fixations
+from gazestream import Engine, Recording, Samples, find_fixations
 from gazestream.core.samples import join
+from gazestream.model.windows import steady
 from support.gaze import simulated
 
 
@@ -14,6 +15,7 @@ def test_a_good_eye_that_runs_behind_a_bad_one_is_followed(start):
     nothing = np.full(len(good), np.nan)
     both = join([good, Samples(good.t + 0.004, nothing, nothing)])
     both = both[np.argsort(np.r_[good.t + 0.08, good.t], kind="stable")]
+    assert np.count_nonzero(~steady(Recording("a", both)).samples.lost) == len(good)
     stream = Engine().stream()
     stream.push(both)
     assert (stream.health().late, stream.health().lost) == (0, pytest.approx(0, abs=0.02))
