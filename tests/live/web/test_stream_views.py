@@ -152,3 +152,40 @@ async def test_a_driver_has_one_verdict_and_alerts_stay_loud(serve, page):
             await assert_accessible(page)
             await page.locator("#alarm").get_by_text(NASTY).click()
             await expect(page.locator(".verdict strong")).to_have_text("Unresponsive")
+
+
+async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
+    async def trial(start, name, stimulus, x):
+        await web.mqtt.send("a", {"t": start, "trial": name, "stimulus": stimulus}, "gaze/marker")
+        await web.send("a", joined([steady(2, x, 0.5, start), steady(2, 0.5, 0.9, start + 2)]))
+
+    (config := tmp_path / "study.toml").write_text(
+        'screen = [1000, 500]\n[[zones]]\nname = "legend"\nstimulus = "map.png"\n'
+        'circle = [200, 250, 100]\nunit = "px"\n'
+        '[[zones]]\nname = "nose"\nstimulus = "face.png"\nrect = [0.7, 0.4, 0.9, 0.6]\n'
+    )
+    async with serve(config) as web:
+        await page.goto(f"{web.url}/#/stream/a")
+        await trial(0, NASTY, "map.png", 0.2)
+        await expect(page.locator(".trial-now")).to_have_text(f"Trial {NASTY} · map.png")
+        await page.screenshot(path=tmp_path / "map.png", clip=dict(x=0, y=0, width=9, height=9))
+        await page.set_input_files("[type=file]", tmp_path / "map.png")
+        await expect(page.get_by_role("button", name="Remove picture")).to_be_visible()
+
+        await trial(4, "2", "face.png", 0.8)
+        await expect(page.locator(".trial-now")).to_have_text("Trial 2 · face.png")
+        await expect(page.get_by_role("button", name="Add picture")).to_be_visible()
+        (done,) = await until(lambda: web.mqtt.messages("a", "trial"))
+        dwell = done["zones"]["legend"]["dwell_s"]
+        await expect(page.locator(".trials tbody")).to_contain_text(f"legend1{dwell:.2f}")
+        await page.get_by_role("button", name="map.png").click()
+        await expect(page.get_by_role("button", name="Remove picture")).to_be_visible()
+        await expect(page.locator(".caption")).to_contain_text("all 2 fixations on map.png")
+        await assert_accessible(page)
+
+        await web.mqtt.end("a")
+        await page.reload()
+        rows = await saved(page, page.get_by_text("Download trials"))
+        assert [(r["trial"], r["zone"]) for r in rows] == [(f"'{NASTY}", "legend"), ("2", "nose")]
+        assert float(rows[0]["dwell_s"]) == dwell
+        await expect(page.locator(".caption")).to_contain_text("on face.png")

@@ -1,4 +1,4 @@
-// Cards in a grid. Only those on screen are kept up to date.
+// Cards in a grid. Of many, only those on screen are kept up to date.
 
 import { h, show } from "../shared/dom.js";
 import { card } from "./card.js";
@@ -44,8 +44,8 @@ export function cardGrid(order) {
 
   /** The few cards that have waited longest, so that no frame is slow however many there are. */
   function draw(now) {
-    const wait = cards.size > DENSE ? 500 : 200;
-    const due = [...cards.values()].filter(({ visible, updated }) => visible && now - updated > wait);
+    const dense = cards.size > DENSE;
+    const due = [...cards.values()].filter(({ visible, updated }) => (visible || !dense) && now - updated > (dense ? 500 : 200));
     for (const one of due.sort((a, b) => a.updated - b.updated).slice(0, CARDS_A_FRAME)) one.update((one.updated = now));
   }
 

@@ -76,7 +76,7 @@ function view(name, current, whyMissing) {
   const [kept, csv, others, modelTitle] = [h("span.muted.small"), h("span"), h("p.muted.small.others"), h("span")];
   const board = h("a.button", { href: `board?stream=${encodeURIComponent(name)}` }, "Open the board");
   let whole = current()?.left ?? false;
-  const wholeRun = h("button.toggle", { onclick: () => (wholeRun.ariaPressed = whole = !whole), "aria-pressed": String(whole) }, "Whole run");
+  const wholeRun = h("button.toggle", { onclick: () => (wholeRun.ariaPressed = whole = !whole), "aria-pressed": String(whole) }, "Whole timeline");
   const missing = h("p.panel.muted", {}, whyMissing);
   status.append(h("footer", {}, said, attention), h("footer", {}, health, more));
   const tools = h(".toolbar", {}, layerButtons(stage), h("span.gap"), picture.element);

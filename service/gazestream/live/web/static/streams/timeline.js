@@ -32,7 +32,8 @@ function labelRow(context, { spans, xOf }, top, height) {
 
 function alertRow(context, { history, from, now, xOf }, top, height) {
   for (const { start, end, value } of drawAttention(context, held(history.states, from, now), xOf, top, height)) {
-    writeInside(context, value, xOf(start), xOf(end), top + height / 2, paint("panel"));
+    const text = fitted(context, value, Math.max(xOf(end) - xOf(start) - 10, 50));
+    writeInside(context, text, xOf(start), xOf(end), top + height / 2, paint("panel"));
   }
 }
 
@@ -99,7 +100,7 @@ export class Timeline {
     const context = canvas.begin(run, history, whole, Math.floor(now / 250), theme.version);
     if (!context || !history) return;
     const { width, height, rem } = canvas;
-    const [left, right] = [6.3 * rem, width - 2.8 * rem];
+    const [left, right] = [7 * rem, width - 2.8 * rem];
     // The axis starts short, so that a stream that has just begun is not a sliver.
     const span = Math.min(Math.max(now - history.from, 20_000), whole ? Infinity : RECENT_MS);
     const step = STEPS_MS.find((ms) => (ms / span) * (right - left) > 4.5 * rem) ?? span;
