@@ -168,7 +168,7 @@ async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
         await page.goto(f"{web.url}/#/stream/a")
         await trial(0, NASTY, "map.png", 0.2)
         await expect(page.locator(".trial-now")).to_have_text(f"Trial {NASTY} · map.png")
-        await page.screenshot(path=tmp_path / "map.png", clip=dict(x=0, y=0, width=9, height=9))
+        await page.locator(".brand").screenshot(path=tmp_path / "map.png")
         await page.set_input_files("[type=file]", tmp_path / "map.png")
         await expect(page.get_by_role("button", name="Remove picture")).to_be_visible()
 

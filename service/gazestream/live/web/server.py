@@ -103,7 +103,7 @@ class Dashboard:
         table = asked_table(engine, request)
         await self._controls.act(request.match_info["action"], await files.body(request), table)
         before, after = engine.tables[table], self._source.engine.tables[table]
-        for kind, part in ("prediction", "model"), ("dwell", "rules"):
+        for kind, part in ("prediction", "model"), ("dwell", "rules"), ("attention", "rules"):
             if getattr(before, part) is not getattr(after, part):
                 self._roster.forget(kind, lambda name: engine.table_of(name) == table)
         self._pages.refresh()

@@ -24,6 +24,8 @@ export const state = {
 /** Each class with its probability, the likeliest first. */
 export const ranked = (prediction) => Object.entries(prediction?.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
 
+export const classesOf = (run) => Object.keys((run.prediction ?? run.history?.points.at(-1))?.probabilities ?? {});
+
 function keep(list, item, most) {
   list.push(item);
   if (list.length > most * 1.1) list.splice(0, list.length - most);

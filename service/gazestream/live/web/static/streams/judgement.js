@@ -1,12 +1,12 @@
 // The one thing to say of a run. The most urgent comes first.
 
-import { isStale, ranked, state } from "../shared/store.js";
+import { classesOf, isStale, ranked, state } from "../shared/store.js";
 import { GLANCE_ALERTS, REASONS, alertNames, capital, clock, percent, timeOfDay } from "../shared/words.js";
 
 const LATE_S = 2; // later than this, no command or alert is sent
 
 /** A model of attention gives a second opinion on what the rules decide, so a card leaves it out. */
-export const rulesDecide = (run) => Boolean(run.attention) && Object.hasOwn(run.prediction?.probabilities ?? {}, "distracted");
+export const rulesDecide = (run) => Boolean(run.attention) && classesOf(run).includes("distracted");
 
 /** An alert stands until the service ends it, also while nothing can be seen. The worst outlasts its stream. */
 function alerted(run) {

@@ -4,7 +4,7 @@ import { classColour } from "../shared/colours.js";
 import { h, render, setText, show } from "../shared/dom.js";
 import { dismiss } from "../shared/link.js";
 import { notices } from "../shared/notices.js";
-import { isStale, state } from "../shared/store.js";
+import { classesOf, isStale, state } from "../shared/store.js";
 import { byName, count, timeOfDay } from "../shared/words.js";
 import { howToConnect } from "./connect.js";
 import { DENSE, cardGrid } from "./grid.js";
@@ -27,7 +27,7 @@ function heading(current, now) {
 /** Each label that a card can show, with how many do. */
 function tally(live) {
   const labelled = live.filter((run) => !rulesDecide(run));
-  const classes = new Set(labelled.flatMap((run) => Object.keys(run.prediction?.probabilities ?? {})));
+  const classes = new Set(labelled.flatMap(classesOf));
   return [...classes].map((label) => [label, classColour(label), labelled.filter((run) => run.prediction?.label === label).length]);
 }
 
@@ -64,7 +64,7 @@ export function overview() {
 
   function describeModel(live, labels) {
     const [{ teach, setup }, byRules] = [state, live.length > 0 && !labels.length && live.some(rulesDecide)];
-    const source = setup.tables?.length > 1 ? "each stream’s own model" : teach?.live ? "the model that you taught" : `the model “${setup.model.name}”`;
+    const source = setup.tables.length ? "each stream’s own model" : teach?.live ? "the model that you taught" : `the model “${setup.model.name}”`;
     render(model, [source, byRules, !teach], () => {
       if (byRules) return "Verdicts come from the attention rules.";
       return [`Labels come from ${source}. `, teach && h("a", { href: "#/teach" }, teach.live ? "Change it" : "Teach it your own tasks")];
@@ -77,7 +77,7 @@ export function overview() {
     const live = current.filter((run) => !isStale(run, now));
     const text = runs.length > DENSE ? filter.value.toLowerCase() : "";
     const wanted = ({ name }) => name.toLowerCase().includes(text);
-    grid.element.classList.toggle("few", current.length <= 6);
+    grid.element.classList.toggle("few", current.length <= 4);
     grid.update(current, wanted, now);
     past.update(runs.filter((run) => !isCurrent(run)), wanted, now);
     setText(title, heading(current, now));

@@ -2,7 +2,7 @@
 
 import { Canvas, circle, fitted } from "../shared/canvas.js";
 import { classPaint, paint, theme } from "../shared/colours.js";
-import { state } from "../shared/store.js";
+import { classesOf, state } from "../shared/store.js";
 import { clock, percent } from "../shared/words.js";
 import { drawAttention, drawLabels, held, runs } from "./bands.js";
 import { rulesDecide } from "./judgement.js";
@@ -75,11 +75,10 @@ export function eventRows(run) {
   return Object.entries(rows).filter(([, draw]) => draw).map(([title, draw]) => ({ title, draw, height: ROW }));
 }
 
-export function classRows({ prediction, history }) {
-  const last = prediction ?? history?.points.at(-1);
-  const classes = last ? Object.keys(last.probabilities) : state.setup.model.classes;
+export function classRows(run) {
+  const classes = classesOf(run).length ? classesOf(run) : state.setup.model.classes;
   const height = Math.min(Math.max(13 / classes.length, 1.4), 4);
-  return classes.map((name) => ({ title: name, draw: classRow(name), height, name, share: prediction?.probabilities[name] }));
+  return classes.map((name) => ({ title: name, draw: classRow(name), height, name, share: run.prediction?.probabilities[name] }));
 }
 
 export class Timeline {
