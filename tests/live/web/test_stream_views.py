@@ -180,7 +180,7 @@ async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
         await expect(page.locator(".trials tbody")).to_contain_text(f"legend1{dwell:.2f}")
         await page.get_by_role("button", name="map.png").click()
         await expect(page.get_by_role("button", name="Remove picture")).to_be_visible()
-        await expect(page.locator(".caption")).to_contain_text("all 2 fixations on map.png")
+        await expect(page.locator(".caption")).to_contain_text("of map.png: all 2 fixations")
         await assert_accessible(page)
 
         await web.mqtt.end("a")
@@ -188,4 +188,4 @@ async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
         rows = await saved(page, page.get_by_text("Download trials"))
         assert [(r["trial"], r["zone"]) for r in rows] == [(f"'{NASTY}", "legend"), ("2", "nose")]
         assert float(rows[0]["dwell_s"]) == dwell
-        await expect(page.locator(".caption")).to_contain_text("on face.png")
+        await expect(page.locator(".caption")).to_contain_text("of face.png")

@@ -2,8 +2,10 @@
 
 import { h, show } from "../shared/dom.js";
 import { card } from "./card.js";
+import { judge } from "./judgement.js";
 
 export const DENSE = 24; // with more cards than this, they are small
+const LOUD = ["trouble", "alert", "emergency"];
 const CARDS_A_FRAME = 3;
 
 /** `order` compares two runs. */
@@ -38,7 +40,12 @@ export function cardGrid(order) {
       cards.delete(run);
     }
     if (cards.size < runs.length) add(runs, now);
-    for (const [run, made] of cards) show(made.element, wanted(run));
+    for (const [run, made] of cards) {
+      show(made.element, wanted(run));
+      // An alert does not wait for its card's turn.
+      const tones = [judge(run, now).tone, made.element.dataset.tone];
+      if (tones[0] !== tones[1] && tones.some((tone) => LOUD.includes(tone))) made.update(now);
+    }
     element.classList.toggle("dense", cards.size > DENSE);
   }
 

@@ -32,7 +32,7 @@ function tally(live) {
 }
 
 function pastRuns() {
-  const grid = cardGrid((a, b) => b.heard - a.heard);
+  const grid = cardGrid((a, b) => b.id - a.id);
   let ended = [];
   const [title, summary, list] = [h("h2"), h("summary"), h("ul")];
   const top = h(".heading", {}, title, h("button", { onclick: () => ended.forEach(dismiss) }, "Dismiss all"));

@@ -51,8 +51,8 @@ function facts({ precision_deg: precision, lost_total: lost, late, duplicates, d
 function heatCaption({ heat, stimulus, dropped, history }, now) {
   if (!heat) return "";
   const part = dropped ? `since ${timeOfDay(Date.now() - now + history.from)}; older ones are no longer held` : "of the whole run";
-  const where = stimulus ? ` on ${stimulus}` : history.trials.some((trial) => trial.stimulus) ? " on no stimulus" : "";
-  return `Heat map: ${dropped ? "the" : "all"} ${count(heat.fixations, "fixation")}${where} ${part}`;
+  const where = stimulus ? ` of ${stimulus}` : history.trials.some((trial) => trial.stimulus) ? " outside the stimuli" : "";
+  return `Heat map${where}: ${dropped ? "the" : "all"} ${count(heat.fixations, "fixation")} ${part}`;
 }
 
 function otherRuns(run) {
