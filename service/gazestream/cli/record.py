@@ -36,8 +36,8 @@ def record(
     """Save live streams as a data set that train reads, until Ctrl-C."""
     from gazestream.live import loop
     from gazestream.live.logs import start_logs
-    from gazestream.live.outputs.recorder import Recorder
-    from gazestream.live.tools.record import UNLABELLED, record_streams
+    from gazestream.live.outputs.recorder import UNLABELLED, Recorder
+    from gazestream.live.tools.record import record_streams
     from gazestream.recordings.writer import DatasetWriter, checked_name
     from gazestream.settings import load_settings
 

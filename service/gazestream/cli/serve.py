@@ -1,6 +1,7 @@
 """`gazestream serve` and `gazestream config`"""
 
 import logging
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,6 +29,9 @@ def serve(
     lsl: Annotated[
         bool, typer.Option("--lsl", help="Take gaze from LSL, and answer there.")
     ] = False,
+    save: Annotated[
+        Path | None, o.option("--save", "FOLDER", "Save gaze, markers and results as a data set.")
+    ] = None,
     screen: o.LslScreenOption = None,
     explain: o.ExplainOption = False,
     setup: o.SetupOption = None,
@@ -43,11 +47,17 @@ def serve(
         **{"model": model, "fov": fov, "broker": broker, "listen": listen, "web": web},
         **{"lsl": lsl or None, "explain": explain or None, "setup": setup, "log": log},
         screen=screen,
+        save=save,
     )
     start_logs(settings.log)
     try:
         serving = service.serve
         if settings.clustered:
+            if settings.save:
+                raise GazestreamError(
+                    "a cluster's worker has only some of the gaze, so cannot save it; "
+                    "run gazestream record on the cluster's MQTT port"
+                )
             from gazestream.live.cluster.service import work as serving
         loop.run(serving(service.warm_engine(settings), settings))
     except GazestreamError as error:

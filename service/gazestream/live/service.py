@@ -17,6 +17,7 @@ from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.presence import Ousted, Presence, stand_by
 from gazestream.live.mqtt.topics import Topics, receive_gaze
 from gazestream.live.outputs.home_assistant import HomeAssistant
+from gazestream.live.outputs.saving import keep_writing, saving
 from gazestream.live.outputs.vss import Speed, Vss
 from gazestream.live.teach.models import Models
 from gazestream.settings import Settings
@@ -66,7 +67,7 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         hub.broker_overloaded = overloaded.is_set
         presence = Presence(connection, settings.prefix)
         models, zones = Models(hub), {table: Zones(hub, table) for table in settings.tables}
-        receive_gaze(hub, connection)
+        backlog = receive_gaze(hub, connection)
         hub.attach(Topics(hub, connection))
         dashboard = url = None
         if settings.web:
@@ -74,7 +75,11 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
 
             dashboard = local_dashboard(hub, models, zones)
             url = await stack.enter_async_context(dashboard.listening(settings.web))
-        parts = [connection.run(), hub.run(), presence.run()]
+        parts = []
+        if settings.save:
+            recorder = await stack.enter_async_context(saving(hub, backlog, settings.save))
+            parts.append(keep_writing(recorder))
+        parts += [connection.run(), hub.run(), presence.run()]
         if dashboard:
             parts.append(dashboard.run())
         parts += integrations(hub, connection)

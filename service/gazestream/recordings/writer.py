@@ -18,11 +18,13 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from gazestream.atomic import write_file
-from gazestream.core.samples import Fov, Samples, Setup, join
+from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError
 from gazestream.recordings import manifest
 from gazestream.recordings.formats.header import about
 from gazestream.recordings.manifest import Entry, Manifest
+from gazestream.recordings.tail import Tail
 from gazestream.recordings.trackers.units import MAX_TIME
 
 MAX_NAME = 200
@@ -36,7 +38,8 @@ class Take:
         """Its `path` is empty until the first samples are flushed."""
         self.count = 0
         self._zones: bool | None = None
-        self._pending: list[Samples] = []
+        self._tail = Tail()
+        self._results: list[bytes] = []
         self._columns: list[str] = []
         """Those of its file."""
         self._listed: Entry | None = None
@@ -53,8 +56,16 @@ class Take:
             raise GazestreamError(f"stream {self.entry.stream!r} mixes zones with x and y")
         if len(timed := samples[np.abs(samples.t) < MAX_TIME]):
             self._zones = zones
-            self._pending.append(timed)
+            self._tail.add(timed)
             self.count += len(timed)
+
+    def mark(self, marker: Marker) -> None:
+        """Start or end a trial, in the columns `trial` and `stimulus`. It may come late."""
+        self._tail.mark(marker)
+
+    def add_result(self, line: bytes) -> None:
+        """One message as JSON, for the file of results beside the recording."""
+        self._results.append(line + b"\n")
 
 
 class DatasetWriter:
@@ -97,7 +108,9 @@ class DatasetWriter:
             self._flush([take])
             self._takes.remove(take)
             if take._listed:
-                self._append(take.entry.path, b"", sync=True)
+                for path in take.entry.path, results_of(take.entry.path):
+                    if (self.folder / path).exists():
+                        self._append(path, b"", sync=True)
         return take.entry if take._listed else None
 
     def close(self) -> None:
@@ -123,6 +136,7 @@ class DatasetWriter:
             file = self.folder / path
             if file.resolve().is_relative_to(self.folder.resolve()) and file.name != manifest.NAME:
                 file.unlink(missing_ok=True)
+                (self.folder / results_of(path)).unlink(missing_ok=True)
 
     def rename(self, paths: list[str], label: str | None, subject: str | None) -> None:
         """Give the entries with these paths another label or subject. No file is renamed."""
@@ -156,29 +170,42 @@ class DatasetWriter:
             raise errors[0]
 
     def _write(self, take: Take) -> None:
-        if not take._pending:
-            return
+        tail = take._tail
+        if (samples := tail.unwritten()) is not None:
+            if tail.rewind is not None:
+                with about(file := self.folder / take.entry.path):
+                    os.truncate(file, tail.rewind)
+                tail.rewind = None
+            self._write_samples(take, samples)
+        if take._results and take.entry.path:
+            with about(file := self.folder / results_of(take.entry.path)):
+                file.touch()
+            self._append(file.name, b"".join(take._results))
+            take._results.clear()
+
+    def _write_samples(self, take: Take, samples: Samples) -> None:
         from gazestream.recordings import export  # polars takes 25 MB, which an idle `serve` spares
 
-        table = export.to_table(join(take._pending))
+        table = export.to_table(samples)
         columns = list(dict.fromkeys([*take._columns, *table.columns, "speed_kmh"]))
         if take.entry.path and columns != take._columns:
             export.widen(self.folder / take.entry.path, columns)
+            take._tail.moved()
         take._columns = columns
         table = export.as_stored(table.lazy(), columns).collect()
         lines = table.write_csv(include_header=not take.entry.path).encode("utf-8")
         path = take.entry.path or self._create(take.entry)
         try:
-            self._append(path, lines)
+            place = self._append(path, lines)
         except GazestreamError:
             if not take.entry.path:
                 with suppress(OSError):
                     (self.folder / path).unlink()
             raise
+        take._tail.written(place if take.entry.path else lines.index(b"\n") + 1)
         take.entry = replace(
             take.entry, path=path, setup="zones" if take._zones else take.entry.setup
         )
-        take._pending.clear()
 
     def _create(self, entry: Entry) -> str:
         """A new, empty file. With its number, the name is never one that Windows reserves."""
@@ -198,7 +225,8 @@ class DatasetWriter:
                     break
         return name
 
-    def _append(self, path: str, lines: bytes, sync: bool = False) -> None:
+    def _append(self, path: str, lines: bytes, sync: bool = False) -> int:
+        """Gives the place in the file at which the lines start."""
         with about(self.folder / path), (self.folder / path).open("r+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             try:
@@ -209,6 +237,7 @@ class DatasetWriter:
                 raise
             if sync:
                 os.fsync(file.fileno())
+        return size
 
     @contextmanager
     def _manifest(self) -> Iterator[Manifest]:
@@ -223,6 +252,11 @@ class DatasetWriter:
 
     def _save(self, listing: Manifest) -> None:
         write_file(self.folder / manifest.NAME, listing.to_bytes())
+
+
+def results_of(path: str) -> str:
+    """The file that holds the messages about a recording, as JSON lines."""
+    return f"{path.removesuffix('.csv')}.results.jsonl"
 
 
 def checked_name(what: str, text: str) -> str:

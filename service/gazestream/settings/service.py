@@ -61,6 +61,7 @@ class Settings(StreamSettings):
     token_file: Place | None = None
     web_origins: tuple[str, ...] = ()
     teach_folder: Place = Field(default=Path("~/gazestream-teach"), validate_default=True)
+    save: Place | None = None
     resume: bool = True
     lsl: bool = False
     home_assistant: bool = False

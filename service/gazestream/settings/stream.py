@@ -43,6 +43,8 @@ class StreamSettings(Table):
     fov: FovSize = None
     screen: ScreenSize = None
     setup: Setup | None = None
+    markers: str | None = Field(default=None, max_length=256)
+    """A pattern for the names of the LSL marker streams that mark its trials. Empty is none."""
     explain: bool = False
     correction: Annotated[Correction, BeforeValidator(_six_numbers)] | None = None
     rules: Rules = Rules()

@@ -15,6 +15,7 @@ from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.recordings.trackers.layout import Layout, choose_layout
+from gazestream.recordings.trackers.markers import Trials
 from gazestream.recordings.trackers.options import ReadOptions
 
 SYNC_WITHIN = 3.0
@@ -22,8 +23,10 @@ REMIND_EVERY = 5.0
 
 
 class Feed:
-    def __init__(self, hub: Hub, name: str, inlet: Inlet, options: ReadOptions) -> None:
-        self.hub, self.name, self.inlet = hub, name, inlet
+    def __init__(
+        self, hub: Hub, name: str, inlet: Inlet, options: ReadOptions, host: str = ""
+    ) -> None:
+        self.hub, self.name, self.inlet, self.host = hub, name, inlet, host
         self.since = self.heard = perf_counter()
         self.gone = False
         self.correction: float | None = None
@@ -32,6 +35,10 @@ class Feed:
         """A replay's stamps less the times of its recording."""
         self.after_sync: list[Callable[[], None]] | None = []
         """What waits for the first correction. None once there is no use in waiting."""
+        self.trials = Trials()
+        """What all the marker streams that are for it have said."""
+        self.first_t: float | None = None
+        self.on_first_gaze: Callable[[], None] = lambda: None
         self.layout: Layout | None = None
         self._fault, self._told = "", -math.inf
         try:
@@ -56,6 +63,9 @@ class Feed:
             self.heard, viewer.direct = viewer.seen, True
             if layout.time is not None and len(samples):
                 self.shift = float(stamps[-1] - samples.t[-1])
+            if self.first_t is None and len(samples):
+                self.first_t = float(samples.t[0])
+                self.on_first_gaze()
             self.hub.describe(viewer, layout.fov, layout.setup)
             self.hub.push(viewer, samples)
 

@@ -18,7 +18,7 @@ BUFFERED = 1 << 17
 """Samples that liblsl keeps for us: two minutes at 1,000 Hz."""
 MAX_CHUNK = 4096
 MAX_RATE = 100_000
-MAX_ZONE = 256
+MAX_TEXT = 1024
 OPEN_WITHIN = 5.0
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Inlet:
         """The values that have come, with a row for each sample, and their stamps as sent."""
         values, stamps = self._inlet.pull_chunk(0.0, self._rows)
         if self.info.format == "string":
-            text = [value[:MAX_ZONE].decode("utf-8", "replace") for value in values.flat]
+            text = [value[:MAX_TEXT].decode("utf-8", "replace") for value in values.flat]
             values = np.array(text, object).reshape(values.shape)
         return values, stamps
 

@@ -15,7 +15,7 @@ from gazestream.recordings.trackers.streams import OWN_SOURCE
 
 OUTLETS = {
     "predictions": ["prediction"],
-    "events": ["event", "attention"],
+    "events": ["event", "attention", "trial"],
     "fixations": ["fixation"],
     "health": ["health", "error"],
 }

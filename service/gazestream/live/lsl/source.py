@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
@@ -12,6 +13,7 @@ from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.feed import Feed, pull
 from gazestream.live.lsl.inlet import Inlet
+from gazestream.live.lsl.markers import MarkerFeed
 from gazestream.live.lsl.names import Names, Origin
 from gazestream.live.timing.silence import SILENT
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
@@ -28,12 +30,15 @@ FORGET = 3.0
 class Source:
     def __init__(self, hub: Hub) -> None:
         self.hub = hub
+        self.on_markers: Callable[[str], None] = lambda name: _tell(name, "marks trials on LSL")
+        """Takes the name of each marker stream that is found."""
         self.feeds: dict[str, Feed] = {}
         """By name, for as long as the hub knows the stream."""
         # By the outlet's uid: all that are announced, the gaze that is opening or open, the open.
         self._visible: dict[str, Any] = {}
         self._gaze: dict[str, Origin] = {}
         self._open: dict[str, Feed] = {}
+        self._markers: dict[str, MarkerFeed] = {}
         self._followed: set[str] = set()
         self._names = Names()
         self._some_open = asyncio.Event()
@@ -58,15 +63,24 @@ class Source:
             if not self._open:
                 self._some_open.clear()
                 await self._some_open.wait()
+            if self._markers and any(markers.inlet.waiting() for markers in self._markers.values()):
+                self._take_markers()
             pull([feed for feed in self._open.values() if feed.inlet.waiting()])
             await asyncio.sleep(POLL)
 
+    def _take_markers(self) -> None:
+        for markers in self._markers.values():
+            markers.pull()
+            markers.deliver(self._open.values())
+
     async def _follow(self, uid: str, found: Any) -> None:
-        """Read an outlet if it is gaze, for as long as it is announced."""
+        """Read an outlet if it is gaze or markers, for as long as it is announced."""
         origin, complaint = Origin(found.name(), found.hostname(), found.source_id()), ""
         brief = StreamInfo(origin.name, found.type(), [], origin.source_id)
         while uid in self._visible:
             if not brief.is_gaze(self.hub.settings.profiles):
+                if brief.is_markers() and len(self._markers) < MAX_INLETS:
+                    await self._read_markers(uid, origin, found)
                 await asyncio.sleep(FORGET)
                 continue
             self._gaze[uid] = origin
@@ -85,6 +99,24 @@ class Source:
             await asyncio.sleep(FORGET + 1)
         self._followed.remove(uid)
 
+    async def _read_markers(self, uid: str, origin: Origin, found: Any) -> None:
+        try:
+            async with Inlet(found) as inlet:
+                markers = self._markers[uid] = MarkerFeed(origin, inlet)
+                self.on_markers(origin.name)
+                try:
+                    while not markers.gone and uid in self._visible:
+                        markers.sync()
+                        markers.pull()
+                        markers.deliver(self._open.values())
+                        await asyncio.sleep(LOOK_EVERY)
+                finally:
+                    del self._markers[uid]
+        except LostError:
+            pass
+        except (GazestreamError, RuntimeError) as error:
+            log.warning("LSL marker stream %r: %s", origin.name[:200], error)
+
     async def _read(self, uid: str, origin: Origin, inlet: Inlet) -> None:
         await self._succeed(origin)
         twin = sum(other.name == origin.name for other in self._gaze.values()) > 1
@@ -93,7 +125,10 @@ class Source:
             if (before := self.feeds.get(name)) and before.inlet.info != inlet.info:
                 self.hub.end(name, in_time=False)
             options = self.hub.settings.read_options(name)
-            feed = self.feeds[name] = self._open[uid] = Feed(self.hub, name, inlet, options)
+            feed = self.feeds[name] = self._open[uid] = Feed(
+                self.hub, name, inlet, options, origin.host
+            )
+            feed.on_first_gaze = self._take_markers
             self._some_open.set()
             if feed.layout:
                 _tell(name, f"is on LSL at {origin.host!r}, profile {feed.layout.profile.name}")

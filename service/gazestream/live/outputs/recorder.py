@@ -1,12 +1,14 @@
 """Live streams into a data set. The event loop gathers samples, and one thread does the writing."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
@@ -15,7 +17,11 @@ from gazestream.recordings.writer import DatasetWriter, Take, checked_name
 
 FLUSH_EVERY = 0.25
 
+UNLABELLED = "unlabelled"
+
 T = TypeVar("T")
+_Item = Samples | Marker | bytes
+"""The bytes are a message as JSON."""
 
 
 @dataclass
@@ -25,7 +31,7 @@ class _Track:
     subject: str
     source: tuple[Fov | None, Setup | None] = None, None
     zones: bool | None = None
-    waiting: list[Samples] = field(default_factory=list)
+    waiting: list[_Item] = field(default_factory=list)
     take: Take | None = None
     """Only the writer's thread touches this."""
 
@@ -33,7 +39,8 @@ class _Track:
 class Recorder(Output):
     """Attach it to a hub, keep `run` going, and `close` it at the end."""
 
-    def __init__(self, writer: DatasetWriter) -> None:
+    def __init__(self, writer: DatasetWriter, results: bool = False) -> None:
+        self._results = results
         self.writer = writer
         """Call its methods through `in_turn`."""
         self.saved: list[Entry] = []
@@ -65,6 +72,14 @@ class Recorder(Output):
         stream, station = viewer.stream, viewer.station
         if not stream or stream.named in (None, samples.zone is not None):  # else they are refused
             self.add(viewer.name, samples, station.fov or viewer.fov, station.setup or viewer.setup)
+
+    def mark(self, viewer: Viewer, marker: Marker) -> None:
+        if track := self._open.get(viewer.name):
+            track.waiting.append(marker)
+
+    def say(self, message: Message) -> None:
+        if self._results and message.type != "dwell" and (track := self._open.get(message.stream)):
+            track.waiting.append(to_json(message))
 
     def leave(self, stream: str, moved: bool = False) -> None:
         """End a recording with the next flush."""
@@ -109,14 +124,40 @@ class Recorder(Output):
         """Run `work` on the writer's thread. It is done even if the caller is cancelled."""
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
 
-    def _write(self, parts: list[tuple[_Track, list[Samples]]], ended: list[_Track]) -> None:
+    def _write(self, parts: list[tuple[_Track, list[_Item]]], ended: list[_Track]) -> None:
         for track, waiting in parts:
-            for samples in waiting:
+            for item in waiting:
                 track.take = track.take or self.writer.begin(track.name, track.label, track.subject)
-                track.take.append(samples)
+                if isinstance(item, Samples):
+                    track.take.append(item)
+                elif isinstance(item, Marker):
+                    track.take.mark(item)
+                else:
+                    track.take.add_result(item)
             if track.take:
                 track.take.describe(*track.source)
         self.writer.flush()
         for track in ended:
             if track.take and (entry := self.writer.end(track.take)) and entry not in self.saved:
                 self.saved.append(entry)
+
+
+class EveryStream(Output):
+    """Begins a recording for each stream, or for those named. Attach it before the recorder."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        label: str = UNLABELLED,
+        subject: str | None = None,
+        only: Collection[str] = (),
+    ) -> None:
+        """Without a `subject`, each stream is taken to be one person."""
+        self._recorder, self._label, self._subject, self._only = recorder, label, subject, only
+
+    def see(self, viewer: Viewer, samples: Samples) -> None:
+        name = viewer.name
+        if name not in self._recorder and (not self._only or name in self._only):
+            self._recorder.begin(name, self._label, self._subject or name.strip() or "_")
+            for marker in viewer.markers:  # those that came before its gaze
+                self._recorder.mark(viewer, marker)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -11,8 +12,10 @@ import numpy as np
 import pylsl
 
 from gazestream.core.samples import Samples
+from gazestream.live.lsl.markers import REPLAY_MARKERS
 from gazestream.live.lsl.outlets import open_outlet
-from gazestream.live.tools.replay import paced, stream_names
+from gazestream.live.mqtt.payloads import write_marker
+from gazestream.live.tools.replay import paced, stream_names, with_markers
 from gazestream.recordings import Recording
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE
 
@@ -31,11 +34,11 @@ async def replay(
     progress: Callable[[float], None] = lambda done: None,
 ) -> None:
     """Play all at once. LSL keeps nothing for a reader that comes late, so wait for one."""
-    outlets = [
-        _outlet(*pair, speed) for pair in zip(stream_names(recordings), recordings, strict=True)
-    ]
+    named = list(zip(stream_names(recordings), recordings, strict=True))
+    outlets = [_outlet(*pair, speed) for pair in named]
+    marker_outlets = [_marker_outlet(*pair) for pair in named]
     deadline = perf_counter() + WAIT_FOR_READER
-    while not all(outlet.have_consumers() for outlet in outlets):
+    while not all(outlet.have_consumers() for outlet in filter(None, outlets + marker_outlets)):
         if perf_counter() > deadline:
             log.warning("not every stream has a reader yet; playing all the same")
             break
@@ -43,24 +46,36 @@ async def replay(
     await asyncio.sleep(LINGER)
     total, sent = sum(len(recording.samples) for recording in recordings), 0
 
-    async def play(outlet: Any, samples: Samples) -> None:
+    async def play(outlet: Any, marker_outlet: Any, samples: Samples) -> None:
         nonlocal sent
         shift = pylsl.local_clock() - samples.t[0]
-        async for frame in paced([samples], speed):
+        async for marker, frame in with_markers(paced([samples], speed)):
+            if marker:
+                text = write_marker(marker._replace(t=None)).decode()
+                marker_outlet.push_sample([text], frame.t[0] + shift)
             values = np.column_stack(list(_columns(frame).values()))
             if frame.zone is not None:
                 values = list(map(str, values.flat))  # type: ignore[assignment]
             outlet.push_chunk(values, (frame.t + shift).tolist())
             progress((sent := sent + len(frame)) / total)
 
-    await asyncio.gather(*map(play, outlets, (recording.samples for recording in recordings)))
+    await asyncio.gather(*map(play, outlets, marker_outlets, (r.samples for r in recordings)))
     await asyncio.sleep(LINGER)
 
 
 def _columns(samples: Samples) -> dict[str, Any]:
     """The stamps are on LSL's clock, so the recording's own times travel as a channel."""
-    columns = {key: getattr(samples, key) for key in ("x", "y", "zone", "speed_kmh", "t")}
-    return {key: values for key, values in columns.items() if values is not None}
+    columns = replace(samples, trial=None, stimulus=None).columns()
+    t = columns.pop("t")
+    return columns | {"t": t}
+
+
+def _marker_outlet(name: str, recording: Recording) -> Any:
+    if recording.samples.trial is None and recording.samples.stimulus is None:
+        return None
+    source_id = f"{REPLAY_MARKERS}{name}@{socket.gethostname()}"
+    rate = pylsl.IRREGULAR_RATE
+    return open_outlet(pylsl.StreamInfo(f"{name}-markers", "Markers", 1, rate, "string", source_id))
 
 
 def _outlet(name: str, recording: Recording, speed: float) -> Any:

@@ -7,21 +7,16 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import Samples
 from gazestream.core.station import NO_MODEL
 from gazestream.core.stream import Engine
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.topics import receive_gaze
-from gazestream.live.output import Output
-from gazestream.live.outputs.recorder import Recorder
-from gazestream.live.viewer import Viewer
+from gazestream.live.outputs.recorder import UNLABELLED, EveryStream, Recorder
 from gazestream.recordings import manifest
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
-
-UNLABELLED = "unlabelled"
 
 
 async def record_streams(
@@ -42,12 +37,7 @@ async def record_streams(
     (engine := Engine(tables=tables)).warm_up()
     hub = Hub(engine, settings)
 
-    class Beginner(Output):
-        def see(self, viewer: Viewer, samples: Samples) -> None:
-            if viewer.name not in recorder and (not only or viewer.name in only):
-                recorder.begin(viewer.name, label, subject or viewer.name.strip() or "_")
-
-    hub.attach(Beginner())
+    hub.attach(EveryStream(recorder, label, subject, only))
     hub.attach(recorder)
     parts = [hub.run, recorder.run]
     if mqtt:
@@ -57,7 +47,9 @@ async def record_streams(
     if settings.lsl:
         from gazestream.live.lsl.source import Source
 
-        parts.append(Source(hub).run)
+        source = Source(hub)
+        source.on_markers = lambda name: _tell_of_markers(name, only)
+        parts.append(source.run)
     log.info("recording into %s; Ctrl-C stops", recorder.writer.folder)
     if unknown := ["label"] * (label == UNLABELLED) + ["subject"] * (subject is None):
         listing = recorder.writer.folder / manifest.NAME
@@ -74,3 +66,10 @@ async def record_streams(
         for name in list(hub.viewers):
             hub.end(name)
         await recorder.close()
+
+
+def _tell_of_markers(name: str, only: Collection[str]) -> None:
+    if set(only) == {name}:
+        log.warning("%r has only markers, which are saved with gaze; name a gaze stream", name)
+    else:
+        log.info("%r marks trials on LSL; they are saved with the gaze", name[:200])

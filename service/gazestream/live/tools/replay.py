@@ -3,14 +3,16 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 
 from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLE
+from gazestream.core.trials.marks import NO_TRIAL, Marker, runs
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.payloads import write_frame
+from gazestream.live.mqtt.payloads import write_frame, write_marker
 from gazestream.live.mqtt.topics import topic_level
 from gazestream.live.tools.held_names import copies, held
 from gazestream.recordings import Recording
@@ -51,6 +53,21 @@ async def paced(parts: Iterable[Samples], speed: float = 1.0) -> AsyncIterator[S
             await asyncio.sleep(FRAME)
 
 
+async def with_markers(
+    frames: AsyncIterator[Samples],
+) -> AsyncIterator[tuple[Marker | None, Samples]]:
+    """Frames cut at the edges of trials, without those columns, each after its marker if any."""
+    current, last = NO_TRIAL, None
+    async for frame in frames:
+        for start, stop, label in runs(frame):
+            t, marker = float(frame.t[start]), None
+            if label != current:
+                follows = last is not None and 0 < t - last <= HOLE  # else its clock may be new
+                marker, current = Marker(t if follows else None, *label), label
+            last = float(frame.t[stop - 1])
+            yield marker, replace(frame[start:stop], trial=None, stimulus=None)
+
+
 async def publish_stream(
     connection: Connection,
     topic: str,
@@ -61,7 +78,9 @@ async def publish_stream(
     """Send frames under `<prefix>/<stream>`, with what `source` knows of its tracker, and end."""
     info, told = json.dumps({"fov": source.fov, "setup": source.setup, "speed": speed}), -np.inf
     try:
-        async for frame in frames:
+        async for marker, frame in with_markers(frames):
+            if marker:
+                connection.publish(f"{topic}/gaze/marker", write_marker(marker))
             if (source.fov or source.setup or speed != 1) and perf_counter() - told > INFO_EVERY:
                 connection.publish(f"{topic}/gaze/info", info)
                 told = perf_counter()

@@ -20,7 +20,7 @@ from gazestream.recordings.formats.header import about
 from gazestream.recordings.recording import InParts, Recording, UnusableError
 from gazestream.recordings.trackers import units
 from gazestream.recordings.trackers.layout import Layout, choose_layout
-from gazestream.recordings.trackers.markers import Marker, Timeline, parse_marker
+from gazestream.recordings.trackers.markers import Marker, Timeline, parse_value
 from gazestream.recordings.trackers.options import ReadOptions
 from gazestream.recordings.trackers.streams import StreamInfo
 
@@ -153,8 +153,7 @@ def _read_markers(path: Path, streams: list[_Stream]) -> list[tuple[float, Marke
         try:
             for values, stamps in _load(path, stream):
                 for row, t in zip(values, stamps + stream.offset(stamps), strict=True):
-                    said = row[0] if isinstance(row[0], str) else f"{row[0]:.10g}"
-                    if marker := parse_marker("" if said == "0" else said):
+                    if marker := parse_value(row[0]):
                         markers.append((t, marker))
         except (GazestreamError, IndexError) as error:
             log.warning("%s: the markers of %r are left out: %s", path, stream.info.name, error)

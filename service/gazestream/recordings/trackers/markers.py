@@ -62,6 +62,12 @@ def parse_marker(text: str) -> Marker | None:
     return None if text[0] in "!#" else Marker(text[:MAX_NAME], text[:MAX_NAME], PLAIN)
 
 
+def parse_value(value: str | float) -> Marker | None:
+    """The same for a sample of an LSL stream, which may be a trigger code. Code 0 ends a trial."""
+    text = value if isinstance(value, str) else f"{value:.10g}"
+    return parse_marker("" if text == "0" else text)
+
+
 def _from_json(text: str) -> Marker | None:
     with suppress(ValueError, RecursionError, OverflowError):
         keys = json.loads(text)
