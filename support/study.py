@@ -6,6 +6,7 @@ import numpy as np
 
 from gazestream.core.rules.plan import Rules
 from gazestream.core.trials.marks import Marker
+from gazestream.recordings.export import write_csv
 from support.gaze import simulated
 
 ZONES = [
@@ -38,6 +39,11 @@ def with_columns(gaze, markers):
     for marker in markers:
         trial[gaze.t >= marker.t], stimulus[gaze.t >= marker.t] = (n or "" for n in marker[1:])
     return replace(gaze, trial=trial, stimulus=stimulus)
+
+
+def write_table(recordings, path):
+    with path.open("wb") as file:
+        write_csv(lambda: ((each, iter([each.samples])) for each in recordings), file)
 
 
 def zone_of(x, y, stimulus):

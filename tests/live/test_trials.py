@@ -10,13 +10,12 @@ import tomli_w
 
 from gazestream import Engine, Recording, Samples, load_settings, measures, read_dataset
 from gazestream.recordings.dataset import read_any
-from gazestream.recordings.export import write_csv
 from support.desk import Desk
 from support.gaze import simulated
 from support.lsl import outlet, send
 from support.parts import Process, binary, connected, gazestream, until
 from support.scripted import of
-from support.study import RULES, ZONES, session, with_columns
+from support.study import RULES, ZONES, session, with_columns, write_table
 
 
 def from_file(gaze):
@@ -37,9 +36,7 @@ async def test_every_source_gives_the_measures_of_a_file_and_all_is_saved(mosqui
     gaze = Samples(full.t, full.x, full.y)
     plain = from_file(with_columns(gaze, markers))
     for name in ("replayed", "on-lsl"):
-        with (tmp_path / f"{name}.csv").open("wb") as file:
-            samples = with_columns(full, markers)
-            write_csv([Recording(name, samples)], file)
+        write_table([Recording(name, with_columns(full, markers))], tmp_path / f"{name}.csv")
     rich = from_file(read_any(tmp_path / "replayed.csv")[0].samples)
     options = "--config", config, "--broker", mosquitto.url
 

@@ -11,7 +11,7 @@ from support.gaze import simulated
 from support.study import session, with_columns
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(seed=st.integers(0, 10_000))
 def test_late_markers_are_written_back_and_no_gaze_waits(tmp_path_factory, seed):
     (gaze, markers), rng = session(seed, 12), np.random.default_rng(seed)

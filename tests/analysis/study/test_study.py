@@ -13,9 +13,8 @@ from typer.testing import CliRunner
 import gazestream as gs
 from gazestream.cli import app
 from gazestream.core.samples import join
-from gazestream.recordings.export import write_csv
 from support.gaze import simulated, write
-from support.study import ZONES, plain_count, session, with_columns
+from support.study import ZONES, plain_count, session, with_columns, write_table
 
 FOV = gs.Fov(47.7, 28)
 
@@ -37,8 +36,7 @@ def study(tmp_path_factory):
     people = [
         gs.Recording(f"r{i}", with_columns(*session(i)), "ab"[i % 2], f"p{i}") for i in range(6)
     ]
-    with (folder / "gaze.csv").open("wb") as file:
-        write_csv(people, file)
+    write_table(people, folder / "gaze.csv")
     return folder / "gaze.csv", "--config", folder / "study.toml"
 
 
@@ -88,7 +86,7 @@ def test_quality_finds_what_was_put_in(rate, noise, rows):
     t, rng = np.arange(18 * rate) / rate, np.random.default_rng(0)
     grid = np.array([(x, y) for x in (0.2, 0.5, 0.8) for y in (0.2, 0.5, 0.8)])
     target, gaze = (grid[((t - lag).clip(0) // 2).astype(int)] for lag in (0, 0.3))
-    gaze = gaze + (rng.normal(0, noise, gaze.shape) + (0.6, 0.8)) / FOV
+    gaze = gaze + (rng.normal(0, noise, gaze.shape) + np.array([0.6, 0.8])) / FOV
     gaze[(t % 2 >= 1.2) & (t % 2 < 1.4)] = np.nan
     samples = gs.Samples(t, *gaze.T, target_x=target[:, 0], target_y=target[:, 1])
     samples = samples[~samples.lost] if rows == "left out" else samples
@@ -139,11 +137,11 @@ def test_trials_are_units_and_people_are_still_the_unit_of_the_test(study):
     assert all(len(set(t.samples.trial)) == 1 and t.samples.stimulus[0] != "c.png" for t in trials)
     assert len(table("similarity", *study, "--stimulus", "[ab].png")) == len(trials)
     found = gs.compare(trials, shuffles=100)
-    assert sum(group.scanpaths for group in found.summaries) == len(trials)
+    assert sum(group.recordings for group in found.summaries) == len(trials)
     assert "only 20 ways" in " ".join(found.notes)  # six people, however many trials
     text = run("compare", *study, "--stimulus", "[ab].png", "--label-by-stimulus", "--json").stdout
     assert '"groups": ["a.png", "b.png"]' in text and "word" in text
-    with pytest.raises(gs.GazestreamError, match="no trial shows 'x'.*'a.png'"):
+    with pytest.raises(gs.GazestreamError, match=r"no trial shows 'x'.*'a.png'"):
         gs.by_trial(trials, ["x"])
     lost = replace(trials[0], samples=replace(trials[0].samples, x=trials[0].samples.x * np.nan))
     assert len(gs.by_trial([lost, trials[1]])) == 1

@@ -37,6 +37,8 @@ class Feed:
         """What waits for the first correction. None once there is no use in waiting."""
         self.trials = Trials()
         """What all the marker streams that are for it have said."""
+        self.marked_t = -math.inf
+        """The time of the last marker."""
         self.first_t: float | None = None
         self.on_first_gaze: Callable[[], None] = lambda: None
         self.layout: Layout | None = None

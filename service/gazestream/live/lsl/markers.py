@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from pylsl.util import LostError
 
+from gazestream.core.signal.clock import LATE
 from gazestream.core.trials.marks import Marker
 from gazestream.live.lsl.feed import SYNC_WITHIN, Feed
 from gazestream.live.lsl.inlet import Inlet
@@ -88,15 +89,19 @@ class MarkerFeed:
         return own if perf_counter() - max(self._since, feed.since) > SYNC_WITHIN else None
 
     def _give(self, feed: Feed, news: list[_Heard], offset: float) -> None:
-        assert feed.layout
+        assert feed.layout and feed.first_t is not None
         trials, markers = feed.trials, list[Marker]()
         for _, when, stamp, said in news:
-            if trials.take(said):
-                stated = said.t is not None and feed.layout.time is None
-                t = said.t if stated else stamp + offset
-                if when < feed.since:  # from before the gaze, so the last holds from its start
-                    t, markers = feed.first_t, []
-                markers.append(Marker(t, trials.trial, trials.stimulus))
+            lacked_stimulus = trials.trial and not trials.stimulus
+            if not trials.take(said):
+                continue
+            t = said.t if said.t is not None and feed.layout.time is None else stamp + offset
+            if when < feed.since:  # from before the gaze, so the last holds from its start
+                t, markers = feed.first_t, []
+            elif lacked_stimulus and said.rank == texts.PLAIN and t - feed.marked_t < LATE:
+                t = feed.marked_t  # a trial's first picture is often named after it has begun
+            markers.append(Marker(t, trials.trial, trials.stimulus))
+            feed.marked_t = t
         if markers and (viewer := feed.hub.admit(feed.name)):
             for marker in markers:
                 feed.hub.mark(viewer, marker)
