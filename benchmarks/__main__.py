@@ -12,7 +12,7 @@ from gazestream.analysis.reports.plots import COLOURS, panels, plain_log, styled
 
 SPEED = ["engine", "service", "commands", "lsl", "web", "reading", "fixations"]
 SPEED += ["similarity", "compare", "cluster"]
-OTHERS = ["accuracy", "newlab", "driving", "midas"]
+OTHERS = ["accuracy", "newlab", "driving", "midas", "calibration"]
 
 
 @styled

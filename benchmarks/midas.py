@@ -9,16 +9,23 @@ from scipy.ndimage import median_filter
 from benchmarks.harness import Figure, cpu_seconds, main
 from gazestream import shipped
 from gazestream.core.messages import Event
+from gazestream.core.rules.gestures import PRESETS
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
+from gazestream.core.signal.zones import Command
 from gazestream.core.stream import Engine
 from gazestream.recordings import Recording, read_dataset
-from gazestream.recordings.simulate.commands import LEAD_IN, simulate_command
+from gazestream.recordings.simulate.commands import LEAD_IN, REACTION, simulate_command
 
 ATTEMPTS = 2000
 """For each half of the people."""
 NOISE_SECONDS = 8
 LONGEST_BLINK = 0.5
+FASTER = [(0.25, 0.2), (0.25, 0.6)]
+SACCADE = 0.05
+"""Seconds from the middle of the view to a control."""
+LONG_LOOK = 4.0
+"""Seconds for which a viewer waits for a ring to fill."""
 
 Noise = tuple[Fov, Samples]
 
@@ -29,16 +36,18 @@ def config(name: str) -> Rules:
 
 
 def schemes(home: Rules) -> dict[str, Rules]:
-    """The shipped controls with a plain dwell, and confirmed with other holds."""
-    controls = [z for z in home.zones if z.name in {g.zones[0] for g in home.gestures}]
+    """The shipped controls with a plain dwell, with each preset, and tuned for speed."""
+    devices = [gesture for gesture in home.gestures if not gesture.action]
+    controls = [zone for zone in home.zones if zone.name in {g.zones[0] for g in devices}]
     found = {}
-    for dwell in (0.4, 0.8, 1.5, 3, 5):
+    for dwell in (0.8, 3):
         zones = [dict(zone) | {"dwell": dwell} for zone in controls]
         found[f"dwell {dwell} s"] = Rules(zones=zones, controls=home.controls)
-    for hold in (0.1, 0.2, 0.3, 0.4, 0.6):
-        gestures = [dict(gesture) | {"hold": hold} for gesture in home.gestures]
-        name = f"confirm {hold} s" + " (shipped)" * (hold == home.gestures[0].hold)
-        found[name] = Rules(**dict(home) | {"gestures": gestures})
+    for preset in PRESETS:
+        found[preset] = Rules(**dict(home) | {"controls": dict(home.controls) | {"preset": preset}})
+    for hold, gap in FASTER:
+        gestures = [dict(gesture) | {"hold": hold, "gap": gap} for gesture in devices]
+        found[f"hold {hold} s, gap {gap} s"] = Rules(**dict(home) | {"gestures": gestures})
     return found
 
 
@@ -69,30 +78,50 @@ def real_noise(recordings: list[Recording], rng: np.random.Generator) -> list[No
     return found
 
 
-def events(engine: Engine, samples: Samples) -> list[Event]:
+def events(engine: Engine, samples: Samples, paused: bool = False) -> list[Event]:
     stream = engine.stream("viewer")
+    if paused:
+        stream.pause()
     return [m for m in stream.push(samples) + stream.finish() if isinstance(m, Event)]
 
 
-def trial(
-    name: str, rules: Rules, idle: list[Recording], noises: list[Noise], **viewer: float
-) -> list[Figure]:
+def watching(engine: Engine, command: Command, noise: Noise, seed: int) -> Samples:
+    """An attempt by a viewer who watches the board, and moves on when the ring is full."""
+
+    def attempt(*stays: float) -> Samples:
+        rng = np.random.default_rng(seed)  # the same saccades each time
+        return simulate_command(engine.rules, command, noise[0], rng, noise[1], stays=stays)
+
+    patient = attempt(LONG_LOOK, LONG_LOOK)
+    full = [m.t for m in engine.stream().push(patient) if m.type == "dwell" and m.progress == 1]
+    reaction = REACTION * np.random.default_rng([seed, 1]).lognormal(0, 0.3)
+    return attempt(full[0] - LEAD_IN - SACCADE + reaction, LONG_LOOK) if full else patient
+
+
+def trial(name: str, rules: Rules, idle: list[Recording], noises: list[Noise]) -> list[Figure]:
     """An attempt succeeds if it fires its own command, and nothing else."""
     engines = {fov: Engine(model=None, rules=rules, fov=fov) for fov in dict(noises)}
-    rng, seconds = np.random.default_rng(0), []
-    for i, (fov, noise) in enumerate(noises):
-        command = rules.commands[i % len(rules.commands)]
-        fired = events(engines[fov], simulate_command(rules, command, fov, rng, noise, **viewer))
-        if [event.name for event in fired] == [command.name]:
-            seconds.append(fired[0].t - LEAD_IN)
-    figures = [
-        Figure(f"{name}: simulated commands that succeed", 100 * len(seconds) / len(noises), "%"),
-        Figure(f"{name}: median time of one", float(np.median(seconds)), "s"),
-    ]
-    if idle:
-        false = sum(len(events(engines[r.fov], r.samples)) for r in idle)
-        hours = sum(np.ptp(r.samples.t) for r in idle) / 3600
-        figures.append(Figure(f"{name}: false commands in {hours:.1f} h", false, ""))
+    commands, figures = [command for command in rules.commands if not command.action], []
+    for viewer in ("with the board", "without"):
+        rng, seconds = np.random.default_rng(0), []
+        for i, (fov, noise) in enumerate(noises):
+            command = commands[i % len(commands)]
+            if viewer == "without":
+                gaze = simulate_command(rules, command, fov, rng, noise)
+            else:
+                gaze = watching(engines[fov], command, (fov, noise), i)
+            fired = events(engines[fov], gaze)
+            if [event.name for event in fired] == [command.name]:
+                seconds.append(fired[0].t - LEAD_IN)
+        success = 100 * len(seconds) / len(noises)
+        figures.append(Figure(f"{name}, {viewer}: simulated commands that succeed", success, "%"))
+        figures.append(Figure(f"{name}, {viewer}: median time", float(np.median(seconds)), "s"))
+    hours = sum(np.ptp(r.samples.t) for r in idle) / 3600
+    false = sum(len(events(engines[r.fov], r.samples)) for r in idle)
+    figures.append(Figure(f"{name}: false commands in {hours:.1f} h", false, ""))
+    if len(commands) < len(rules.commands):
+        woken = sum(bool(events(engines[r.fov], r.samples, paused=True)) for r in idle)
+        figures.append(Figure(f"{name}: rests ended by idle gaze", woken, ""))
     return figures
 
 
@@ -121,8 +150,6 @@ def run(data: Path) -> list[Figure]:
         noises = real_noise(recordings, np.random.default_rng(0))
         for name, rules in schemes(home).items():
             figures += trial(f"{half}, {name}", rules, recordings, noises)
-        figures += trial(f"{half}, shipped, hurried looks", home, [], noises, spare=0.3)
-        figures += trial(f"{half}, shipped, 2° offset", home, [], noises, offset_deg=2)
     return [*figures, cost("car", recordings[0]), cost("home", recordings[0])]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 
@@ -35,6 +36,8 @@ class Hub(Dispatcher):
         super().__init__()
         self.engine, self.settings = engine, settings
         self.viewers: dict[str, Viewer] = {}
+        self._napping: deque[str] = deque(maxlen=settings.max_streams)
+        """Streams that were forgotten for their silence while their commands were paused."""
         self.received = 0
         self.waited = 0.0
         """The most seconds that any stream's gaze now spends in the backlog."""
@@ -138,6 +141,8 @@ class Hub(Dispatcher):
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation and trial are news."""
         if (viewer := self.viewers.pop(name, None)) and viewer.stream:
+            if viewer.stream.paused and not in_time:
+                self._napping.append(name)
             for message in viewer.stream.finish():
                 if in_time or isinstance(message, Fixation | Trial):
                     self._pass_on(viewer, message)
@@ -152,6 +157,10 @@ class Hub(Dispatcher):
             if viewer.station is not (station := engine.station(viewer.name)):
                 viewer.station = station
                 self._change(viewer)
+
+    def paused(self, name: str) -> bool:
+        viewer = self.viewers.get(name)
+        return viewer.stream.paused if viewer and viewer.stream else name in self._napping
 
     def health(self, viewer: Viewer) -> Health | None:
         health = viewer.stream.health() if viewer.stream else None
@@ -236,6 +245,9 @@ class Hub(Dispatcher):
         for marker in viewer.markers:
             viewer.stream.mark(*marker)
         viewer.markers = ()
+        if viewer.name in self._napping:
+            self._napping.remove(viewer.name)
+            viewer.stream.pause()
         self._log(logging.INFO, viewer.name, "began")
         return viewer.stream
 

@@ -11,6 +11,7 @@ from typing import Any
 from gazestream.core.stream import Engine
 from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.edits.zones import Zones
+from gazestream.live.home.seats import Seats
 from gazestream.live.hub import Hub
 from gazestream.live.limits import give_back_memory
 from gazestream.live.mqtt.connection import Connection
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 class Service:
     hub: Hub
     connection: Connection
+    seats: Seats
     dashboard: str | None = None
     """Its URL."""
 
@@ -67,13 +69,14 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         hub.broker_overloaded = overloaded.is_set
         presence = Presence(connection, settings.prefix)
         models, zones = Models(hub), {table: Zones(hub, table) for table in settings.tables}
-        backlog = receive_gaze(hub, connection)
+        backlog, seats = receive_gaze(hub, connection), Seats(hub, connection)
         hub.attach(Topics(hub, connection))
         dashboard = url = None
         if settings.web:
             from gazestream.live.web.server import local_dashboard
 
             dashboard = local_dashboard(hub, models, zones)
+            dashboard.serve_home(seats, backlog)
             url = await stack.enter_async_context(dashboard.listening(settings.web))
         parts = []
         if settings.save:
@@ -97,7 +100,7 @@ async def running(engine: Engine, settings: Settings) -> AsyncIterator[Service]:
         log.info("send gaze to %s/<stream>/gaze at %s", settings.prefix, settings.broker)
         give_back_memory()
         gc.freeze()  # a full collection over the libraries' objects would stall every stream
-        yield Service(hub, connection, url)
+        yield Service(hub, connection, seats, url)
 
 
 async def serve(engine: Engine, settings: Settings) -> None:

@@ -60,6 +60,7 @@ class Settings(StreamSettings):
     token: SecretStr | None = None
     token_file: Place | None = None
     web_origins: tuple[str, ...] = ()
+    web_senders: tuple[str, ...] = ()
     teach_folder: Place = Field(default=Path("~/gazestream-teach"), validate_default=True)
     save: Place | None = None
     resume: bool = True

@@ -102,12 +102,12 @@ async def check(gazestream, folder, start):
     player.kill()
     await until(lambda: state(ATTENTION) == "unavailable", "unavailable after a crash")
     await asyncio.sleep(12)
-    assert await commands() == {"lamp", "fan", "tv", "blinds"}
+    assert await commands() == {"lamp", "fan", "tv", "blinds", "rest", "resume"}
     shipped = (Path(__file__).parents[3] / "config" / "home.toml").read_text(encoding="utf-8")
     (changed := folder / "home.toml").write_text(shipped.replace('"fan"', '"heater"'), "utf-8")
     start(*serve, "--config", changed)
     await asyncio.sleep(10)
-    assert await commands() == {"lamp", "heater", "tv", "blinds"}
+    assert await commands() == {"lamp", "heater", "tv", "blinds", "rest", "resume"}
     print("ok: a command that left the config is gone")
     assert state(ATTENTION) == "unavailable"
     print("ok: the old state does not return with the service")

@@ -74,7 +74,7 @@ async def test_a_viewer_is_a_device_whose_sensors_follow_it(mosquitto):
     device = json.loads(client.payloads(f"{DEVICE}/config")[0])
     parts = device["components"].values()
     triggers = {part["subtype"]: part for part in parts if part["platform"] == "device_automation"}
-    assert list(triggers) == ["lamp", "fan", "tv", "blinds"]
+    assert list(triggers) == ["lamp", "fan", "tv", "blinds", "rest", "resume"]
     assert client.payloads(triggers["lamp"]["topic"]) == [triggers["lamp"]["payload"].encode()]
     sensors = {p["name"]: client.payloads(p["state_topic"]) for p in parts if "name" in p}
     assert set(sensors) == {"Activity", "Presence", "Attention"}
@@ -158,6 +158,6 @@ async def test_a_removed_command_is_sent_empty_and_then_left_out(mosquitto, swit
         async with home(mosquitto, switching):
             await until(lambda: len(client.payloads(f"{DEVICE}/config")) == 3)
     _, stubbed, last = map(commands, client.payloads(f"{DEVICE}/config"))
-    assert last == dict.fromkeys(["lamp", "heater", "tv", "blinds"], True)
+    assert last == dict.fromkeys(["lamp", "heater", "tv", "blinds", "rest", "resume"], True)
     assert stubbed == last | {"fan": False}
     assert sum(topic.endswith("/config") for topic, _ in client.heard) == 6

@@ -1,6 +1,7 @@
 """The whole system on loopback: a broker, the service, and viewers who publish to it."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +19,8 @@ from gazestream.recordings.simulate.commands import simulate_home
 from gazestream.recordings.simulate.driver import simulate_driver
 from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from gazestream.settings import Address, Settings
+
+log = logging.getLogger(__name__)
 
 CABIN = Fov(100, 56)
 GOODBYE = 3.0
@@ -82,6 +85,9 @@ async def demo(
         await service.connection.ready.wait()
         hub = service.hub
         hub.attach(live)
+        service.seats.pretend = True
+        if service.dashboard and engine.rules.commands:
+            log.info("to try the controls with your pointer, open %s/board", service.dashboard)
         trackers, prefix = Connection(hub.settings), settings.prefix
         async with shown(hub, simulated=bool(cast)):
             with suppress(TimeoutError):

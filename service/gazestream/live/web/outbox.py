@@ -15,9 +15,11 @@ BATCH_EVERY = 0.008
 
 
 class Outbox:
-    def __init__(self, request: web.Request, counts: Counter[str], as_arrays: bool) -> None:
+    def __init__(
+        self, request: web.Request, counts: Counter[str], as_arrays: bool, largest: int
+    ) -> None:
         self._request, self._counts, self._as_arrays = request, counts, as_arrays
-        self._socket = web.WebSocketResponse(compress=False, heartbeat=30, max_msg_size=4096)
+        self._socket = web.WebSocketResponse(compress=False, heartbeat=30, max_msg_size=largest)
         self._waiting: list[bytes] = []
         self._bytes = 0
         self._due = asyncio.Event()
@@ -47,14 +49,18 @@ class Outbox:
         if transport := self._request.transport:
             transport.abort()
 
-    async def serve(self, take: Callable[[str], None]) -> web.WebSocketResponse:
-        """Send, and hand on each text that comes, until either side closes."""
+    async def serve(
+        self, take: Callable[[str], None], take_bytes: Callable[[bytes], None] | None = None
+    ) -> web.WebSocketResponse:
+        """Send, and hand on each message that comes, until either side closes."""
         await self._socket.prepare(self._request)
         sender = asyncio.create_task(self._send())
         try:
             async for frame in self._socket:
                 if frame.type == WSMsgType.TEXT:
                     take(frame.data)
+                elif frame.type == WSMsgType.BINARY and take_bytes:
+                    take_bytes(frame.data)
         finally:
             sender.cancel()
         return self._socket
@@ -77,10 +83,13 @@ class Clients:
         self.counts = Counter[str]()
 
     @asynccontextmanager
-    async def welcome(self, request: web.Request, as_arrays: bool) -> AsyncIterator[Outbox]:
+    async def welcome(
+        self, request: web.Request, as_arrays: bool, largest: int = 4096
+    ) -> AsyncIterator[Outbox]:
+        """`largest` is the most bytes that the client may send in one message."""
         if len(self.open) >= MAX_CLIENTS:
             raise web.HTTPServiceUnavailable(text=f"{MAX_CLIENTS} WebSockets are open already")
-        self.open.add(outbox := Outbox(request, self.counts, as_arrays))
+        self.open.add(outbox := Outbox(request, self.counts, as_arrays, largest))
         try:
             yield outbox
         finally:

@@ -6,13 +6,16 @@ import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from gazestream.errors import GazestreamError
 from gazestream.live.edits.zones import Zones
+from gazestream.live.home.seats import Seats
 from gazestream.live.hub import Hub
+from gazestream.live.mqtt.backlog import Backlog
 from gazestream.live.teach.models import Models
 from gazestream.live.teach.steps import Teach
 from gazestream.live.web import files
@@ -21,7 +24,9 @@ from gazestream.live.web.api import (
     api_routes,
     asked_table,
 )
+from gazestream.live.web.board import board_routes
 from gazestream.live.web.controls import Controls
+from gazestream.live.web.gaze_socket import gaze_routes
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
 from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
@@ -48,9 +53,15 @@ class Dashboard:
         self._roster, self._clients = Roster(), Clients()
         self._setup = Setup(source, settings, controls)
         self._pages = Pages(source, self._roster, self._clients)
+        self._more_routes: list[web.AbstractRouteDef] = []
         self._pages.panels["setup"] = self._setup.panel
         if controls:
             self._pages.panels["teach"] = controls.teach.panel
+
+    def serve_home(self, seats: Seats, backlog: Backlog) -> None:
+        """Add the board and the way in for gaze, which need the streams in this process."""
+        self._more_routes += board_routes(seats, self._clients)
+        self._more_routes += gaze_routes(seats.hub, backlog, seats.corrections, self._clients)
 
     @asynccontextmanager
     async def listening(self, address: Address) -> AsyncIterator[str]:
@@ -82,12 +93,12 @@ class Dashboard:
                 group.create_task(self._controls.teach.run())
 
     def _application(self, token: str | None) -> web.Application:
-        checks = [errors_as_json, guard(token, self._settings.web_origins)]
+        checks = [errors_as_json, guard(token, self._settings)]
         app = web.Application(middlewares=checks, client_max_size=MAX_REQUEST)
-        app.on_response_prepare.append(add_headers)
+        app.on_response_prepare.append(partial(add_headers, self._settings))
         app.add_routes(api_routes(self._source, self._roster, self._clients))
         app.router.add_get("/metrics", Metrics(self._source, self._roster, self._clients).answer)
-        app.add_routes(self._setup.routes())
+        app.add_routes([*self._setup.routes(), *self._more_routes])
         app.router.add_get("/", files.index)
         app.router.add_get("/static/{name:.+}", files.static)
         app.router.add_get("/page/ws", self._pages.serve)

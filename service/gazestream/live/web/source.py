@@ -74,7 +74,7 @@ class HubSource(Output):
 
     def see(self, viewer: Viewer, samples: Samples) -> None:
         if show := self._shows.get(viewer.name):
-            show(viewer.name, samples)
+            show(viewer.name, viewer.station.corrected(samples, viewer.fov))
 
     def inspect(self, latest: Prediction) -> dict[str, Any]:
         viewer = self._hub.viewers.get(latest.stream)

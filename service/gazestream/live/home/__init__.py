@@ -1,0 +1,1 @@
+"""What stands behind the board of a home: device states, calibration and drift."""
