@@ -10,6 +10,7 @@ import typer
 from gazestream.cli import options as o
 from gazestream.cli import scanpath_options as papers
 from gazestream.cli import training_options as t
+from gazestream.cli import trial_options as by
 from gazestream.cli.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
@@ -54,6 +55,9 @@ def evaluate(
     merge: t.MergeOption = None,
     drop: t.DropOption = None,
     local_ids: t.LocalIdsOption = False,
+    trials: by.Trials = False,
+    stimulus: by.Stimuli = None,
+    label_by_stimulus: by.ByStimulus = False,
     *,
     method: Any,
     classifier: Any,
@@ -83,6 +87,8 @@ def evaluate(
     with progress_bar("Evaluating") as progress:
         recordings, unseen = read_usable(*datasets, *[test] if test else [], options=options), None
         tested = recordings[-1].dataset
+        recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
+        rules = by.rules_for(recordings, settings)
         recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
         if test:
             unseen = [recording for recording in recordings if recording.dataset == tested]
@@ -92,14 +98,14 @@ def evaluate(
                 load_model(model),
                 recordings,
                 window,
-                rules=settings.rules,
+                rules=rules,
                 progress=progress,
                 **asked,
             )
         elif of_paper:
             from gazestream.analysis.evaluation import evaluate_method
 
-            how = method(settings.rules.zones), classifier()
+            how = method(rules.zones), classifier()
             found = evaluate_method(recordings, *how, unseen, window, by=split, progress=progress)
         else:
             found = evaluation.evaluate(
@@ -107,7 +113,7 @@ def evaluate(
                 unseen,
                 window,
                 by=split,
-                rules=settings.rules,
+                rules=rules,
                 general=general,
                 foreign=t.read_foreign(foreign, options),
                 progress=progress,

@@ -8,6 +8,7 @@ import typer
 
 from gazestream.cli import options as o
 from gazestream.cli import training_options as t
+from gazestream.cli import trial_options as by
 from gazestream.cli.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
@@ -26,6 +27,9 @@ def train(
     merge: t.MergeOption = None,
     drop: t.DropOption = None,
     local_ids: t.LocalIdsOption = False,
+    trials: by.Trials = False,
+    stimulus: by.Stimuli = None,
+    label_by_stimulus: by.ByStimulus = False,
     model: Annotated[
         str | None,
         o.option("--model", "MODEL", "Keep this model of the data; learn only --foreign.", t.PANEL),
@@ -46,15 +50,17 @@ def train(
         raise GazestreamError("--model needs --foreign, and takes no --general or --window")
     with progress_bar("Training") as progress:
         recordings = read_usable(*datasets, options=options)
+        recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
+        rules = by.rules_for(recordings, settings)
         recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
         others = t.read_foreign(foreign, options)
         if model:
-            made = learn_foreign(load_model(model), recordings, others, settings.rules, progress)
+            made = learn_foreign(load_model(model), recordings, others, rules, progress)
         else:
             made = training.train(
                 recordings,
                 window,
-                rules=settings.rules,
+                rules=rules,
                 general=general,
                 foreign=others,
                 progress=progress,

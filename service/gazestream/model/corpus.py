@@ -105,7 +105,8 @@ class Corpus:
     def zones(self) -> tuple[str, ...]:
         """The zones that get a symbol: the commonest by name, or those that the rules draw."""
         if self.setup != "zones":
-            return tuple(z.name.casefold() for z in (self.rules or Rules()).zones if z.drawn)
+            followed = (self.rules or Rules()).followed
+            return tuple(z.name.casefold() for z in followed if z.drawn and not z.stimulus)
         names = Counter(n for r in self.recordings for n in set(r.samples.zone))  # type: ignore[arg-type]
         common = sorted(names, key=lambda name: (-names[name], name))
         symbols = dict.fromkeys(name.strip().casefold() for name in common if name.strip())

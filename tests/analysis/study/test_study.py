@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 import gazestream as gs
 from gazestream.cli import app
 from gazestream.core.samples import join
+from gazestream.core.trials.marks import Marker
 from support.gaze import simulated, write
 from support.study import ZONES, plain_count, session, with_columns, write_table
 
@@ -127,6 +129,24 @@ def test_the_report_draws_each_person_and_each_stimulus_over_its_picture(study, 
     assert f"People: 6. Trials: {len(rows)}." in page and "b.png cannot be read" in page
     images = {part[:5]: part.count("<image") for part in page.split("<h3>")[1:]}
     assert images == {"a.png": 3, "b.png": 1, "c.png": 1}
+
+
+def test_a_model_is_trained_and_tested_on_trials_with_people_held_out(tmp_path):
+    people = []
+    for person in range(3):
+        parts = [
+            simulated(8, style, 10 * person + i, 30, 9 * i)
+            for i, style in enumerate(["read", "scan"] * 2)
+        ]
+        markers = [Marker(9 * i, str(i), name) for i, name in enumerate(["text", "scene"] * 2)]
+        people.append(
+            gs.Recording(f"r{person}", with_columns(join(parts), markers), "x", f"p{person}")
+        )
+    write_table(people, path := tmp_path / "gaze.csv")
+    found = json.loads(run("evaluate", path, "--label-by-stimulus", "--json").stdout)
+    assert (found["classes"], found["held_out"]) == (["scene", "text"], "people")
+    run("train", path, "--label-by-stimulus", "-o", tmp_path / "own.model")
+    assert list(gs.load_model(tmp_path / "own.model").classes) == ["scene", "text"]
 
 
 def test_trials_are_units_and_people_are_still_the_unit_of_the_test(study):

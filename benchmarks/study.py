@@ -1,0 +1,118 @@
+"""`measures` beside pymovements, and what trials cost a live stream.
+
+Each recording is an hour of real reading, repeated, in trials of 10 s on 20 texts of 100 words.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import tomli_w
+
+import gazestream as gs
+from benchmarks.harness import Figure, cpu_seconds, main
+from support.parts import COMMAND
+
+SCREEN = 1920, 1080
+WORDS = [(192 * column, 108 * row) for row in range(10) for column in range(10)]
+TEXTS = [f"text-{number}" for number in range(20)]
+
+
+def an_hour(source: gs.Recording, rate: int) -> pl.DataFrame:
+    t, real = np.arange(3600 * rate) / rate, source.samples
+    played = real.t[0] + t % (real.t[-1] - real.t[0])
+    x, y = (np.interp(played, real.t, axis).round(5) for axis in (real.x, real.y))
+    trial = (t // 10).astype(int)
+    table = pl.DataFrame({"t": t.round(6), "x": x, "y": y, "trial": trial}).fill_nan(None)
+    return table.with_columns(stimulus=pl.Series(TEXTS).gather(trial % len(TEXTS)))
+
+
+def write_config(path: Path) -> None:
+    zones = [
+        {"name": f"w{i}", "stimulus": text, "rect": [x, y, x + 192, y + 108], "unit": "px"}
+        for text in TEXTS
+        for i, (x, y) in enumerate(WORDS)
+    ]
+    path.write_text(tomli_w.dumps({"screen": SCREEN, "zones": zones}))
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Its CPU seconds, and its peak megabytes."""
+    child = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    assert status == 0
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def with_pymovements(path: Path, rate: int) -> pl.DataFrame:
+    """Its quickest way: I-VT, one set of words for all texts, and no trials until the end."""
+    import pymovements as pm
+
+    table = pl.read_csv(path).with_columns(pl.col("x") * SCREEN[0], pl.col("y") * SCREEN[1])
+    table = table.with_columns(t=(pl.col("t") * 1000).round().cast(int))
+    screen = pm.Experiment(*SCREEN, 53.1, 29.9, 60, "upper left", rate)
+    gaze = pm.Gaze(table, screen, time_column="t", time_unit="ms", pixel_columns=["x", "y"])
+    gaze.pix2deg()
+    gaze.pos2vel("preceding")
+    gaze.detect("ivt", minimum_duration=40)
+    gaze.compute_event_properties(("location", {"position_column": "pixel"}))
+    words = pl.DataFrame(WORDS, ["left", "top"], orient="row").with_row_index("word")
+    words = words.with_columns(right=pl.col("left") + 192, bottom=pl.col("top") + 108)
+    corners = {"start_x": "left", "start_y": "top", "end_x": "right", "end_y": "bottom"}
+    corners = {f"{key}_column": name for key, name in corners.items()}
+    gaze.events.map_to_aois(
+        pm.stimulus.TextStimulus(words, aoi_column="word", **corners), verbose=False
+    )
+    fixations = gaze.events.frame.with_columns(trial=pl.col("onset") // 10_000)
+    return fixations.group_by("trial", "word").agg(pl.len(), pl.sum("duration"), pl.min("onset"))
+
+
+def live(samples: gs.Samples) -> list[Figure]:
+    engine = gs.Engine(gs.load_model())
+    single = [samples[i : i + 1] for i in range(len(samples))]
+
+    def play(marked: bool) -> None:
+        stream = engine.stream()
+        for i, sample in enumerate(single):
+            if marked and i % 600 == 0:
+                stream.mark(sample.t[0], i, "text")
+            stream.push(sample)
+
+    return [
+        Figure(f"A sample, {how}", cpu_seconds(partial(play, marked)) / len(single) * 1e6, "µs")
+        for how, marked in (("without markers", False), ("in trials", True))
+    ]
+
+
+def run(data: Path, hours: int = 100) -> list[Figure]:
+    source = gs.read_dataset(data / "labs" / "gazebase")[0]
+    figures = live(source.samples[:3000])
+    with tempfile.TemporaryDirectory() as name:
+        write_config(config := Path(name) / "study.toml")
+        settings = gs.load_settings(config)
+        for rate, count in (60, hours), (1000, max(hours // 50, 1)):
+            paths = [Path(name) / f"{rate}-{number}.csv" for number in range(count)]
+            (table := an_hour(source, rate)).write_csv(paths[0])
+            for path in paths[1:]:
+                path.hardlink_to(paths[0])
+            seconds, megabytes = command("measures", *paths, "--config", config)
+            work = f"measures, {count} hours at {rate} Hz"
+            figures += [Figure(work, seconds, "CPU s"), Figure(work, megabytes, "MB")]
+            table.head(600 * rate).write_csv(short := Path(name) / "short.csv")
+            ours = cpu_seconds(lambda: gs.measures(gs.read_recordings(short), settings))
+            with warnings.catch_warnings(action="ignore"):
+                theirs = cpu_seconds(partial(with_pymovements, short, rate), repeats=2)
+            figures.append(Figure(f"10 minutes at {rate} Hz", ours, "CPU s", "pymovements", theirs))
+    return figures
+
+
+if __name__ == "__main__":
+    main(run)
