@@ -1,4 +1,8 @@
-"""A Teach folder with models in it, without the wait for training."""
+"""What users add to the Teach folder: models, without the wait for training, and a picture."""
+
+import io
+
+import numpy as np
 
 from gazestream import load_model
 from gazestream.live.teach.notes import changing_notes
@@ -17,3 +21,10 @@ def taught(folder, *names):
 
 def is_taught(web, stream=""):
     return web.hub.engine.station(stream).model.card.setup == "head-mounted"
+
+
+def white_png():
+    from matplotlib.image import imsave
+
+    imsave(file := io.BytesIO(), np.ones((8, 8, 3)), format="png", metadata={"Software": None})
+    return file.getvalue()

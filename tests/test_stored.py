@@ -1,5 +1,6 @@
 """One small file of each stored format, of simulated gaze. They never change, and always open."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from gazestream.core.checkpoint import restore
 from gazestream.core.rules.plan import Rules
 from support.gaze import simulated
 from support.scripted import of
+from support.web import served
 
 STORED = Path(__file__).parent / "stored"
 
@@ -40,3 +42,30 @@ def test_a_checkpoint_of_version_1_goes_on():
     said = stream.push(simulated(2, start=12.01, blinks=False))
     assert {m.reason for m in of(said, "prediction")} <= {None, "unsure"}
     assert {m.type for m in said} == {"prediction", "fixation", "attention"}
+
+
+@pytest.mark.parametrize(("version", "count"), [(1, 2), (2, 1)])
+async def test_a_teach_folder_opens_whole_and_its_model_is_live(
+    version, count, mosquitto, tmp_path
+):
+    folder = shutil.copytree(STORED / f"version-{version}-teach", tmp_path / "teach")
+    files = sorted(path.name for path in folder.glob("*.model"))
+    async with served(mosquitto, folder) as web:
+        assert web.hub.engine.model.classes == ("read", "scan")
+        teach = await web.panel("teach", lambda teach: teach["loaded"])
+        assert [model["name"] for model in teach["models"]] == files
+        assert (len(files), teach["live"]) == (count, files[-1])
+        assert teach["previous"] == (files[0] if version == 1 else None)
+        assert (teach["estimate"]["windows"], teach["models"][-1]["outdated"]) == (6, False)
+        assert [(r["label"], round(r["seconds"])) for r in teach["recordings"]] == [
+            ("read", 17),
+            ("scan", 17),
+        ]
+        if version == 2:
+            assert [(work["subject"], work["kept"]) for work in teach["cut_short"]] == [("P2", 0)]
+            setup = await web.panel("setup")
+            assert (setup["commands"], setup["edits"]["offer"]) == (["lamp"], ["old"])
+            assert await web.status(f"/page/picture/{setup['pictures']['map.png']}") == 200
+        assert await web.act("live", name=teach["previous"], seen=teach["live"]) is None
+    async with served(mosquitto, folder) as web:
+        assert (await web.panel("teach"))["live"] == teach["previous"]

@@ -1,14 +1,20 @@
 """Teach behind the page: what is stored, what is live, and what outlasts the service."""
 
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gazestream.live.supervisor import Child
 from gazestream.live.teach import process
-from gazestream.live.teach.lessons import Lessons
+from gazestream.live.teach.lessons import Lesson, Lessons
+from gazestream.live.teach.notes import Work
+from gazestream.live.teach.tracked import SILENCE, without_dropouts
+from gazestream.model.windows import duration
 from gazestream.recordings import read_dataset
 from gazestream.settings import load_settings
 from support.gaze import dataset, simulated, write_dataset
@@ -135,3 +141,31 @@ async def test_training_ends_with_its_parent(folder):
     async with Child("training", process.main, folder, "taught-1.model", grace=60) as child:
         assert "stage" in await child.hear()
     assert not list(folder.glob("*.model"))
+
+
+async def test_services_that_share_the_folder_keep_each_others_models(serve, folder):
+    names = [f"taught-{number}.model" for number in range(4)]
+    taught(folder, *names)
+    async with serve("lab") as first, serve("home", prefix="other") as second:
+        await first.act("live", name=names[0], seen=None)
+        for seen, name in pairwise([None, *names[1:], None]):
+            assert await second.act("live", name=name, seen=seen) is None
+        assert "is live for the service" in await second.act("delete-model", name=names[0])
+        assert "in use" in await first.act("delete-model", name=names[0])
+        assert await first.act("delete-model", name=names[1]) is None
+    assert sorted(path.name for path in folder.glob("*.model")) == [names[0], *names[2:]]
+    async with serve("lab") as first, serve("home", prefix="other") as second:
+        assert (is_taught(first), is_taught(second)) == (True, False)
+
+
+@given(st.lists(st.integers(1, 599), max_size=10))
+def test_tracked_time_leaves_out_silence_and_loss_however_gaze_is_framed(cuts):
+    gaze = simulated(20, rate=30, blinks=False)
+    gaze.x[60:150] = gaze.y[60:150] = np.nan
+    gaze.x[300:330] = gaze.y[300:330] = 0
+    gaze.t[450:] += 20
+    lesson = Lesson(Work())
+    for start, end in pairwise(sorted({0, *cuts, len(gaze)})):
+        lesson.count(gaze[start:end])
+    assert lesson.seconds == pytest.approx(16, abs=0.05)
+    assert duration(without_dropouts(gaze)) == pytest.approx(17 + 2 * SILENCE, abs=0.1)

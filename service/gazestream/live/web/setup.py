@@ -16,7 +16,6 @@ from gazestream.live.web import files
 from gazestream.live.web.api import asked_table, model_of
 from gazestream.live.web.controls import Controls
 from gazestream.live.web.source import Source
-from gazestream.model.file import DEFAULT_MODEL
 from gazestream.settings import Settings
 
 
@@ -53,9 +52,8 @@ class Setup:
             "problem": store.problem,
         }
         if self._controls:
-            zones, taught = self._controls.zones[table], self._controls.teach.models.chosen[table]
+            zones = self._controls.zones[table]
             panel["edits"] = {key: getattr(zones, key) for key in ("revision", "edited", "offer")}
-            panel["teach_invitation"] = model == DEFAULT_MODEL and not taught.live
         return panel
 
     async def _export(self, _: web.Request) -> web.Response:

@@ -47,10 +47,11 @@ export class Stage {
     this.#cursor.draw(stream?.gaze ?? [], now, this.#place);
     const { scanpath, zones } = this.layers;
     const look = zones && stream && !isStale(stream, now) && (stream.dwell?.progress ? stream.dwell : stream.zone);
-    const context = this.#front.begin(scanpath && stream?.fixations.at(-1), look, this.layers, theme.version);
+    const onPicture = Boolean(currentPicture(this.#stimulusOf(stream)));
+    const context = this.#front.begin(onPicture, scanpath && stream?.fixations.at(-1), look, this.layers, theme.version);
     if (!context || !stream) return;
     if (look) this.#drawLook(context, stream);
-    if (scanpath) drawScanpath(context, stream.fixations.slice(-FIXATIONS), this.#place, this.#front.width / 30);
+    if (scanpath) drawScanpath(context, stream.fixations.slice(-FIXATIONS), this.#place, this.#front.width / 30, onPicture);
   }
 
   #stimulusOf = (stream) => this.stimulus ?? stream?.stimulus ?? "";

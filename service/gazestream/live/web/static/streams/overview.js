@@ -65,9 +65,10 @@ export function overview() {
   function describeModel(live, labels) {
     const [{ teach, setup }, byRules] = [state, live.length > 0 && !labels.length && live.some(rulesDecide)];
     const source = setup.tables.length ? "each stream’s own model" : teach?.live ? "the model that you taught" : `the model “${setup.model.name}”`;
+    const limit = setup.model.name === "general" && !teach?.live && "It tells apart only the few activities that look alike in every lab. ";
     render(model, [source, byRules, !teach], () => {
       if (byRules) return "Verdicts come from the attention rules.";
-      return [`Labels come from ${source}. `, teach && h("a", { href: "#/teach" }, teach.live ? "Change it" : "Teach it your own tasks")];
+      return [`Labels come from ${source}. `, !setup.tables.length && limit, teach && h("a", { href: "#/teach" }, teach.live ? "Change it" : "Teach it your own tasks")];
     });
   }
 

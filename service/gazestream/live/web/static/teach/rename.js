@@ -18,7 +18,7 @@ export function askToRename(title, recordings, keys) {
       setText(note, twin ? `This will be merged with “${twin}”.` : "");
     }
     const input = h("input", { name: key, value: recordings[0][key], required: true, maxlength: 200, list: `known-${key}`, autocomplete: "off", oninput });
-    return [field(`${NOUNS[key]}’s name`, input), h("datalist", { id: `known-${key}` }, known.map((value) => h("option", { value })))];
+    return [field(NOUNS[key], input), h("datalist", { id: `known-${key}` }, known.map((value) => h("option", { value })))];
   });
 
   async function onsubmit(event) {

@@ -56,8 +56,8 @@ export class Draft {
     if (!pasts.has(setup.table)) pasts.set(setup.table, []);
     this.revert();
     const again = chosen ? this.zones.findIndex((zone) => zone.name === chosen.name.trim() && zone.stimulus === chosen.stimulus) : -1;
-    // If the service has refused a new name, the zone is still in its place.
-    if (again >= 0 || !this.#refused) this.index = again;
+    // A zone whose new name was refused is still in its place.
+    if (!this.#refused) this.index = again;
     this.#refused = false;
   }
 
