@@ -18,6 +18,10 @@ SEEDS = {
     "gaze": "t,x,y,confidence,speed_kmh\n" + "".join(f"0.{i},0.4,0.6,1,50\n" for i in range(9)),
     "zones": 'recording;subject;label;t;zone\nr;S;a;0;road\nr;S;a;0,5;"a;b"\nq;T;b;0;\n',
     "ours": 't,zone,speed_kmh,gazestream_format\n0.0,road,,1\n0.1,"a\nb",,1\n0.2,,3.5,1\n',
+    "messages": "t x y event\n2020-01-01T10:00:00.1 0.4 0.6\n2020-01-01T10:00:00.2 NA NA go\n"
+    "2020-01-01T10:00:00.3 0.4 0.5\nTotal 1 1\n",
+    "pairs": "device_time_stamp;left_gaze_point_on_display_area\n0;(0.2, 0.3)\n9000;(nan, nan)\n",
+    "json": '{"t": 0, "yaw": 3, "pitch": 4, "a": [1, 2]}\n{"t": 0.1, "yaw": 3, "pitch": null}\n',
     "letters": "subject,label,scanpath\nS,a,ABCA\nT,b,BBC\n",
     "manifest": "Title\npath,label,subject,width_deg,height_deg,setup\nok.csv,a,S,40,30,screen\n",
     "eyelink": "** CONVERTED FROM a\nMSG\t1000 GAZE_COORDS 0 0 799 599\nSTART\t1000 \tLEFT\tRIGHT\n"
@@ -61,7 +65,9 @@ def test_damaged_files(kind, write, xdf, stream_xml):
             assert len(samples)
             assert np.isfinite(samples.t).all()
             assert all(0 < side <= 360 for side in recording.fov or ())
-            if samples.zone is None:
+            if samples.yaw is not None:
+                assert not np.isinf([samples.yaw, samples.pitch]).any()
+            elif samples.zone is None:
                 assert len(samples.x) == len(samples.y) == len(samples)
                 assert not np.isinf([samples.x, samples.y]).any()
             else:

@@ -36,6 +36,13 @@ def test_labels_of_samples_are_no_messages(read):
     assert trials(read(text).samples) == [("", "", 7)]
 
 
+def test_a_bare_word_beside_gaze_is_a_marker_only_on_request(read):
+    text = "t,x,y,event\n0,.5,.5,\n.01,.5,.5,go\n.02,.5,.5,\n"
+    assert trials(read(text).samples) == [("", "", 3)]
+    assert trials(read(text, columns="message=event").samples) == [("", "", 1), ("go", "go", 2)]
+    assert trials(read(text.replace("go", "TRIALID 1")).samples) == [("", "", 1), ("1", "", 2)]
+
+
 def test_a_trial_does_not_run_on_into_the_next_recording(write):
     text = "recording,t,x,y,marker\na,0,,,go\na,0,.5,.5,\nb,0,.5,.5,\n"
     assert [trials(r.samples) for r in read_recordings(write(text))] == [

@@ -74,7 +74,15 @@ class TableReader:
         if message in self.texts.values() or (only and {"trial", "stimulus"} <= self.texts.keys()):
             message = None  # it could add nothing to the columns
         gaze = list(dict.fromkeys(column.place for eye in mapping.eyes for column in eye.axes))
-        self.sorter = Sorter(header, self.clock, gaze, self.texts.get("zone"), message, only)
+        self.sorter = Sorter(
+            header,
+            self.clock,
+            gaze,
+            self.texts.get("zone"),
+            message,
+            only,
+            profile.names("message"),
+        )
 
         numbers = {self.clock, self.version, self.confidence, *self.size, *mapping.places()}
         texts = {message, only[0] if only else None, *self.texts.values()}

@@ -9,6 +9,7 @@ from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.formats.header import Header
 from gazestream.recordings.formats.table import Rows, text_codes
+from gazestream.recordings.trackers.markers import PLAIN, parse_marker
 from gazestream.recordings.trackers.names import tidy
 from gazestream.recordings.trackers.units import MAX_TIME
 
@@ -26,6 +27,8 @@ class Sorter:
     message: int | None
     only: tuple[int, str] | None
     """A column, and the text that it has in samples."""
+    trusted: bool
+    """Whether the column of messages was named as such. Else a sample's bare word is no marker."""
 
     def sort(self, rows: Rows) -> tuple[Rows, dict[int, str]]:
         """The samples, and the messages by their line."""
@@ -90,4 +93,7 @@ class Sorter:
             chosen = np.flatnonzero(said & (lone.to_numpy() | ~keep))
             found.update(zip(chosen.tolist(), cells.gather(chosen), strict=True))
             keep[chosen] &= (filled[chosen] > 0) | (not self.gaze)
+            for row in [] if self.trusted else chosen[keep[chosen]].tolist():
+                if (marker := parse_marker(found[row])) and marker.rank == PLAIN:
+                    del found[row]
         return {int(rows.lines[row]): text for row, text in sorted(found.items())}
