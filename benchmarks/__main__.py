@@ -12,7 +12,7 @@ from gazestream.analysis.reports.plots import COLOURS, panels, plain_log, styled
 
 SPEED = ["engine", "service", "commands", "lsl", "web", "reading", "fixations"]
 SPEED += ["similarity", "compare", "study", "cluster"]
-OTHERS = ["accuracy", "newlab", "driving", "midas", "calibration"]
+OTHERS = ["accuracy", "newlab", "driving", "eyelids", "midas", "calibration"]
 
 
 @styled

@@ -5,10 +5,12 @@ import tomllib
 import numpy as np
 
 from gazestream import shipped
+from gazestream.analysis.driving.alerts import alert_spans
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import CABIN_FOV, Fov, Samples, join
 from gazestream.core.stream import Engine
 from gazestream.recordings.simulate.gaze import middle
+from gazestream.recordings.simulate.script import Step, perform
 
 FOV = Fov(47.7, 28)
 PLACES = {"": (np.nan, np.nan), "nowhere": (0.5, -0.5)}
@@ -49,8 +51,18 @@ def run(rules, samples, kind, fov=FOV):
 
 
 def joined(parts):
-    columns = zip(*((s.t, s.x, s.y, s.zone, s.speed_kmh) for s in parts), strict=True)
-    return Samples(*(None if column[0] is None else np.concatenate(column) for column in columns))
+    return join(list(parts))
+
+
+def cabin(script, rate=30, seed=0):
+    """A cabin camera's angles, head pose and eyelids, for `(eyes, seconds[, zone])`."""
+    steps = [Step(**dict(zip(("eyes", "for", "look"), step, strict=False))) for step in script]
+    return perform(steps, config("car"), CABIN_FOV, rate, np.random.default_rng(seed))
+
+
+def onsets(messages, alert):
+    """When an alert came on."""
+    return [span.start for span in alert_spans(messages, 0) if span.name == alert]
 
 
 def of(messages, kind):

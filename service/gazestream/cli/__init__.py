@@ -12,6 +12,7 @@ from gazestream.cli.cluster import cluster
 from gazestream.cli.compare import compare
 from gazestream.cli.convert import convert
 from gazestream.cli.demo import demo
+from gazestream.cli.driving import alerts, drives
 from gazestream.cli.evaluate import evaluate
 from gazestream.cli.predict import predict
 from gazestream.cli.record import record
@@ -41,6 +42,8 @@ app.command()(predict)
 app.command()(fixations)
 app.command()(measures)
 app.command()(quality)
+app.command()(alerts)
+app.command()(drives)
 app.command()(convert)
 app.command()(calibrate)
 app.command()(config)

@@ -71,6 +71,7 @@ class _Facts(BaseModel, defer_build=True):
     """The first release did not store it."""
     ledger: Ledger | None = None
     recent: _Recent | None = None
+    unlisted: tuple[str, ...] = ()
 
 
 def _fields(layout: np.dtype[Any], path: str, at: Array) -> Iterator[tuple[str, str, Array]]:
@@ -117,6 +118,7 @@ def save(stream: Stream) -> bytes:
         "named": stream.named,
         "basis": stream.basis,
         "recent": _pack(stream.recent),
+        "unlisted": sorted(stream.unlisted.warned),
     }
     own["ledger"] = stream.ledger and asdict(stream.ledger)
     facts = json.dumps(source | own | _fingerprints(stream.station)).encode()
@@ -137,6 +139,7 @@ def restore(data: bytes, engine: Engine) -> Stream:
         raise GazestreamError("the checkpoint is damaged") from None
     stream = engine.stream(facts.name, facts.fov, facts.setup)
     stream.states.view(np.uint8)[_PLACES], stream.named = state, facts.named
+    stream.unlisted.warned.update(facts.unlisted)
     stream.ledger = facts.ledger or stream.ledger
     stream.recent = _unpack(facts.recent) if facts.recent else Recent()
     model = stream.station.model

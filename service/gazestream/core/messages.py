@@ -125,6 +125,11 @@ class Attention:
     """What `state` rests on. Null while it is unknown."""
     type: Literal["attention"] = "attention"
 
+    @property
+    def eyelid_alert(self) -> bool:
+        """Whether an alert stands that keeps the state `distracted`, even without tracking."""
+        return not {"microsleep", "sleep", "drowsy"}.isdisjoint(self.alerts)
+
 
 @dataclass(slots=True)
 class Event:

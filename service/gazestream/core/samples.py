@@ -24,6 +24,8 @@ class Fov(NamedTuple):
 
 DEFAULT_FOV = Fov(47.7, 28.0)
 """A 24-inch screen at 60 cm, for when nothing states the field of view."""
+CABIN_FOV = Fov(100.0, 56.0)
+"""The same for zones that have a road, as those of `car` are drawn."""
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from gazestream.core.jit import Array
 from gazestream.core.pipeline import NAMES
 from gazestream.core.rules.carry import Outline, outline
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import DEFAULT_FOV, Fov, Samples, Setup
+from gazestream.core.samples import CABIN_FOV, DEFAULT_FOV, Fov, Samples, Setup
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.shapes import Screen, View
 from gazestream.core.signal.zones import LOST, Command, Zone
@@ -99,7 +99,11 @@ class Station:
         return -1 if not name else known.index(name) if name in known else len(known)
 
     def field_of_view(self, source: Fov | None) -> Fov:
-        return Fov(*(self.fov or source or self.model.card.fov or DEFAULT_FOV))
+        return Fov(*(self.fov or source or self.model.card.fov or self._unstated_fov))
+
+    @cached_property
+    def _unstated_fov(self) -> Fov:
+        return CABIN_FOV if any(zone.role == "road" for zone in self.rules.zones) else DEFAULT_FOV
 
     def corrected(self, samples: Samples, source: Fov | None = None) -> Samples:
         """Gaze where the engine takes it to be. Never push this: a stream corrects by itself."""

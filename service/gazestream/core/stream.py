@@ -19,6 +19,7 @@ from gazestream.core.classify.signature import winners
 from gazestream.core.events import ROW, SECOND
 from gazestream.core.jit import Array, Record
 from gazestream.core.messages import (
+    Error,
     ExplainedPrediction,
     Fixation,
     Health,
@@ -29,10 +30,12 @@ from gazestream.core.messages import (
 from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE
 from gazestream.core.results import this_thread
 from gazestream.core.rules.plan import Rules
+from gazestream.core.rules.unlisted import Unlisted
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.signal.clock import HOLE
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.fixations import precision
+from gazestream.core.signal.health import REFUSED_BEFORE_FAULT
 from gazestream.core.signal.shapes import Screen
 from gazestream.core.station import NO_MODEL, Station
 from gazestream.core.trials.ledger import Ledger
@@ -136,6 +139,7 @@ class Stream:
         self.ring = new_ring(station.model.most_words)
         self._t = self.states["t"].item
         self._last_zone: object = None
+        self.unlisted = Unlisted()
         self.recent = Recent()
         self.ledger: Ledger | None = None
         """Made with the first marker."""
@@ -160,6 +164,17 @@ class Stream:
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
+        if samples.zone is None or not self._watches:
+            return self._push(samples)
+        messages: list[Message] = []
+        while unlisted := self.unlisted.first(samples.zone, self.station.rules):
+            after, warning = unlisted[0] + 1, unlisted[1]
+            messages += [*self._push(samples[:after]), Error(self.name, self.t, warning)]
+            samples = samples[after:]
+            assert samples.zone is not None
+        return messages + self._push(samples)
+
+    def _push(self, samples: Samples) -> list[Message]:
         if self.ledger is None and samples.trial is None and samples.stimulus is None:
             return self._messages(samples, self._columns(samples), MORE)
         ledger, messages = self.begin_trials(), []
@@ -226,10 +241,21 @@ class Stream:
             twin.ledger, twin.recent = deepcopy((self.ledger, self.recent))
         return twin
 
+    def resume_from_t(self, interval: float) -> None:
+        """Forget the samples since `t`, which were refused or held, and take one `interval` on."""
+        clock = self.state["clock"]
+        clock["base"] = clock["now"] + round(interval * SECOND)
+        clock["samples"], clock["holding"], self.states["health"] = 0, False, 0
+
     @property
     def t(self) -> float:
         """The time of the last sample that was taken."""
         return self._t()
+
+    @property
+    def refusing(self) -> bool:
+        """Whether its samples are being refused, for being in the wrong units."""
+        return bool(self.state["health"]["refused"] >= REFUSED_BEFORE_FAULT)
 
     @property
     def paused(self) -> bool:
@@ -287,6 +313,7 @@ class Stream:
         self.layouts = station.layouts(self.fov)
         if station.has_unfollowed:
             self.begin_trials()
+        self._watches = station.rules.watches
         symbols = list(zone_symbols(station))
         self.state["zone_symbols"][: len(symbols)] = symbols
         if self.named is not None:

@@ -55,6 +55,7 @@ class Dispatcher:
                     log.exception("a %s message could not be passed on", message.type)
 
     def refuse(self, viewer: Viewer, cause: str) -> None:
+        viewer.refused = True
         self._pass_on(viewer, Error(viewer.name, None, cause))
 
     def _pass_on(self, viewer: Viewer, message: Message, fresh: bool = True) -> None:

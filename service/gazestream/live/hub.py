@@ -197,7 +197,9 @@ class Hub(Dispatcher):
         """Tell of silence, lateness and health. All gaze that came by `read_to` has been taken."""
         stream, clock = viewer.stream, viewer.clock
         if stream is None:
-            return
+            if not (viewer.refused and viewer.station.rules.watches):
+                return
+            stream = self._begin(viewer)  # a driver of whom nothing can be read is not seen
         quiet = read_to - clock.came
         silent, late = quiet > SILENT / clock.speed, now - clock.due(clock.t) > FRESH / clock.speed
         if silent or late or viewer.rivals.present(now):

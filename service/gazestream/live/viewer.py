@@ -31,6 +31,8 @@ class Viewer:
         """Why the model does not fit it, as last logged."""
         self.since = self.seen = self.reported = now
         """Its first message, its last, and its last report of health."""
+        self.refused = False
+        """Some message of it could not be used."""
         self.direct = False
         """Its gaze does not pass the broker."""
         self.idle = 0.0

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazestream import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov
 from gazestream.recordings.simulate.driver import simulate_driver
-from support.scripted import config, joined, named, positions, run, without_loss
+from support.scripted import config, joined, named, onsets, positions, run, without_loss
 
 CAR, EXACT = config("car"), config("car", min_glance=0)
 ROAD, AWAY, CABIN, MIRROR, LOST = "forward", "right_window", "center_stack", "left_mirror", ""
@@ -17,12 +18,6 @@ SHARING = [(AWAY, 1.5), (ROAD, 1.0)]
 
 def attention(samples, rules=CAR):
     return run(rules, samples, "attention")
-
-
-def onsets(messages, alert):
-    """When an alert came on."""
-    runs = groupby(messages, lambda m: alert in m.alerts + ["unresponsive"] * m.unresponsive)
-    return [next(group).t for on, group in runs if on]
 
 
 def states(messages):
@@ -221,3 +216,47 @@ def test_the_simulated_driver_sets_off_every_glance_rule(by_name):
     assert not any(m.alerts for m in attention(scenes[0]))
     alerts = {alert for m in attention(joined(scenes)) for alert in m.alerts}
     assert alerts == set(Rules().attention.alerts)
+
+
+@pytest.mark.parametrize("before", [[], [(ROAD, 3), (LOST, 2)]])
+def test_nobody_is_attentive_before_a_look_at_the_road(before):
+    start = sum(seconds for _, seconds in before)
+    for script, expected in [
+        ([(CABIN, 4)], ["unknown", "distracted"]),
+        ([(ROAD, 0.04), (CABIN, 4)], ["unknown", "distracted"]),
+        ([(CABIN, 1.8), (ROAD, 2)], ["unknown", "attentive"]),
+    ]:
+        for samples in named(before + script, 50), positions(CAR, before + script):
+            assert states(m for m in attention(samples) if m.t >= start) == expected
+
+
+@pytest.mark.parametrize("rate", [None, 10, 30])
+def test_a_stray_name_does_not_end_a_glance(rate):
+    frame = 1 / (rate or 30)
+    strays = [("cell_phone", 1.5 - frame), (ROAD, frame)] * 4
+    messages = attention(named([(ROAD, 3), *strays], rate))
+    found = onsets(messages, "long_glance") + onsets(messages, "addw")
+    assert found == pytest.approx([6, 6.5], abs=1e-4)
+
+
+def test_a_stray_frame_between_two_glances_is_no_look_at_the_road():
+    script = [(ROAD, 1), (MIRROR, 2), (CABIN, 0.1), (ROAD, 0.03), (CABIN, 2)]
+    assert onsets(attention(named(script)), "long_glance") == [4]
+
+
+@pytest.mark.parametrize("max_loss", [0.07, 0.3, 0.4, 0.41, 0.5])
+def test_max_loss_is_the_share_that_it_says(max_loss):
+    for lost, state in [(max_loss - 0.005, "attentive"), (max_loss + 0.005, "unknown")]:
+        flicker = [(LOST, lost * 0.8), (ROAD, (1 - lost) * 0.8)] * 200
+        rules = config("car", max_loss=max_loss, min_glance=0)
+        assert attention(named([(ROAD, 2), *flicker]), rules)[-1].state == state
+
+
+def test_a_name_that_is_not_in_the_config_gets_one_warning():
+    samples = named([("Forward", 1), ("foward", 1), (LOST, 1), ("FOWARD", 1), ("sky", 1)], 10)
+    said = Engine(rules=CAR).stream().push(samples)
+    typo, other = (m for m in said if m.type == "error")
+    assert typo.t == 1 and "'foward'" in typo.message and "mean 'forward'?" in typo.message
+    assert "'sky'" in other.message
+    stream = Engine(rules=CAR).stream()
+    assert [m for i in range(len(samples)) for m in stream.push(samples[i : i + 1])] == said

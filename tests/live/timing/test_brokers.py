@@ -50,12 +50,14 @@ async def test_weak_links_bursts_useless_messages_and_rivals(mosquitto, tmp_path
     stuck.t = np.minimum(stuck.t, 3)
     phone = named([("cell_phone", 6)], 20, origin=2)
     drive = named([("forward", 4), ("cell_phone", 5)], 20)
+    strays = named([("cell_phone", 1.4), ("forward", 1 / 30)] * 3, 30)
     slow = [Recording("sofa-slow", LOOKS[:85])]
     async with connected(mosquitto.port) as client, running(settings.engine(), settings):
         await client.status()
         weak, *_ = await asyncio.gather(
             send(client, "sofa", looks, looks.t / 0.6),
             send(client, "stuck", stuck, road.t),
+            send(client, "strays", strays, strays.t),
             send(client, "twins", road, road.t),
             send(client, "twins", phone, phone.t + 1.01),
             send(
@@ -69,6 +71,10 @@ async def test_weak_links_bursts_useless_messages_and_rivals(mosquitto, tmp_path
     assert "s old" in errors(client, "sofa") and client.messages("sofa", "health")[-1]["delay"] > 3
     assert len(client.messages("sofa-slow", "event")) == 4
     assert states(client, "stuck") == states(client, "twins") == ["unknown", "attentive", "unknown"]
+    assert states(client, "strays")[:2] == ["unknown", "distracted"]
+    assert "attentive" not in states(client, "strays")
+    alerts = [(a, m["t"]) for m in client.messages("strays", "attention") for a in m["alerts"]]
+    assert dict(reversed(alerts)) == {"attend": 2, "long_glance": 3, "addw": 3.5}
     assert "two sources" in errors(client, "twins")
     assert states(client, "bursts") == ["unknown", "attentive", "unknown", "distracted"]
 

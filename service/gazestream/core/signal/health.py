@@ -9,16 +9,22 @@ CLOCK_JUMP, PIXELS, MILLISECONDS, NO_TIME = range(4)
 
 FAULTS = (
     "the clock jumped by {:+.6g} s; timing starts again",
-    "x or y is about {:.4g}, so looks like pixels or degrees; send fractions of the screen, "
-    "from 0 to 1, by dividing by its width and height",
+    "x or y is about {:.4g}, so looks like pixels or degrees; send degrees as yaw and pitch, "
+    "and pixels as fractions of the screen, by dividing by its width and height",
     "t steps by {:.6g} between samples, so looks like milliseconds or finer; send seconds",
     "t is {:g}, which is no time in seconds; such samples are dropped",
 )
 
 FAR = 4.0
 """Gaze is seldom this many screens away."""
+JITTER = 0.25
+"""Gaze that lies this far beside the screen does not also move this far with every sample.
+Small angles in degrees do."""
+FAR_GLANCE = 0.5
+"""Seconds for which gaze stays FAR only if it is in other units, however near the rest is."""
 MARKER = 2e4
 """Trackers write loss as −32768, 1e8 and the like. No screen has this many pixels."""
+REFUSED_BEFORE_FAULT = 3
 MEMORY = 4.0
 """Seconds over which rate and loss are averaged."""
 LONGEST_BURST = 0.25
@@ -34,7 +40,10 @@ HEALTH = record(
     ("all_seconds", "f8"),  # these two do not
     ("all_lost", "f8"),
     ("positions", "i8"),
-    ("far", "f8"),
+    ("far", "f8"),  # the share of positions that cannot be fractions
+    ("far_for", "f8"),  # seconds in a row, or infinite once that was reported
+    ("x", "f8"),  # the last position
+    ("y", "f8"),
     ("sparse", "i8"),  # long steps in a row
     ("steady", "?"),  # there has been a short step
     ("normal", "i8"),  # short steps in a row, until they reach NORMAL_STEPS
@@ -50,6 +59,21 @@ def report_fault(out: Record, t: float, cause: int, value: float) -> None:
 
 
 @step
+def _weigh_position(health: Record, clock: Record, reach: float, out: Record) -> None:
+    x, y = clock.sample.x, clock.sample.y
+    beside = max(abs(x - 0.5), abs(y - 0.5)) > 0.5 + JITTER
+    jitters = health.positions >= 10 and max(abs(x - health.x), abs(y - health.y)) > JITTER
+    health.x, health.y, health.positions = x, y, health.positions + 1
+    health.far += ((reach > FAR or (beside and jitters)) - health.far) / min(health.positions, 1000)
+    if health.far_for < math.inf:  # equal x and y are some tracker's mark of loss
+        far = FAR < reach <= 180 and x != y and health.far <= 0.5
+        health.far_for = health.far_for + min(clock.step, clock.interval) if far else 0.0
+        if health.far_for >= FAR_GLANCE:
+            health.far_for = math.inf
+            report_fault(out, clock.sample.t, PIXELS, reach)
+
+
+@step
 def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Record) -> bool:
     """Whether the stream's units are right. A position that cannot be gaze becomes loss."""
     sample = clock.sample
@@ -57,8 +81,7 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
         sample.x = sample.y = math.nan
     reach = max(abs(sample.x), abs(sample.y))
     if reach < MARKER and sample.y == sample.y:
-        health.positions += 1
-        health.far += ((reach > FAR) - health.far) / min(health.positions, 1000)
+        _weigh_position(health, clock, reach, out)
     if not (reach < 10 * FAR and sample.y == sample.y):
         sample.x = sample.y = math.nan
     if clock.step >= (15.0 if named else 0.45):  # 2,000 Hz in milliseconds steps by 0.5
@@ -74,7 +97,7 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
         health.refused = 0
         return True
     health.refused += 1
-    if health.refused % 200 == 3:
+    if health.refused % 200 == REFUSED_BEFORE_FAULT:
         cause, value = (MILLISECONDS, clock.step) if slow else (PIXELS, reach)
         report_fault(out, sample.t, cause, value)
     return False

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
-from gazestream.core.messages import Message, Prediction
+from gazestream.core.messages import Attention, Message, Prediction
 from gazestream.core.rules.attention.settings import AttentionSettings
 from gazestream.core.samples import Samples
 from gazestream.live.hub import Hub
@@ -25,6 +25,15 @@ log = logging.getLogger(__name__)
 SPEED_HOLDS = 5.0
 """Seconds. After that the car is taken to be moving, or a dead feed could silence all alerts."""
 MAX_SPEED_BYTES = 4096
+
+
+def _fatigue(attention: Attention, limits: AttentionSettings) -> float | None:
+    """Null without eyelids: the worst case would call every driver of such a camera asleep."""
+    if attention.eyelid_alert:
+        return 100.0
+    if attention.perclos is None:
+        return None
+    return round(100 * min(attention.perclos / limits.drowsy, 1), 1)
 
 
 def signals(state: State | None, limits: AttentionSettings) -> str:
@@ -45,9 +54,12 @@ def signals(state: State | None, limits: AttentionSettings) -> str:
             "stream": state.stream if state else None,
             "t": attention.t if attention else None,
             "state": attention.state if attention else "unknown",
+            "alerts": attention.alerts if attention else [],
+            "unresponsive": bool(attention and attention.unresponsive),
             "Vehicle.Driver.IsEyesOnRoad": bool(attention and attention.eyes_on_road),
             "Vehicle.Driver.AttentiveProbability": round(100 * attentive, 1),
             "Vehicle.Driver.DistractionLevel": round(100 * distraction, 1),
+            "Vehicle.Driver.FatigueLevel": _fatigue(attention, limits) if attention else None,
         }
     )
 

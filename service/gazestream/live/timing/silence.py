@@ -12,6 +12,8 @@ SILENT = 1.2
 """Seconds without usable gaze after which tracking counts as lost."""
 INTERVAL = 0.05
 """Seconds between the lost samples that stand for the silence."""
+EVERY = 0.25
+"""Seconds between looks at it. `not_seen` goes out at most this late."""
 
 
 class Silence:
@@ -19,12 +21,13 @@ class Silence:
 
     def __init__(self, stream: Stream) -> None:
         self._copy: Stream | None = stream.copy()
+        self._copy.resume_from_t(INTERVAL)
         self._start, self._covered = stream.t, -math.inf
 
     def messages(self, quiet: float) -> list[Message]:
-        """What is new after so many seconds of it. There is news once a second."""
+        """What is new after so many seconds of it."""
         stream, first, covered = self._copy, self._covered < 0, max(self._covered, 0)
-        if stream is None or quiet < self._covered + 1:
+        if stream is None or quiet < self._covered + EVERY:
             return []
         self._covered = min(max(quiet, 1.5), covered + 30)
         t = self._start + np.arange(covered + INTERVAL, self._covered, INTERVAL)

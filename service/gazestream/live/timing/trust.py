@@ -37,14 +37,15 @@ class Trust:
     def judged(self, message: Attention, now: float, fresh: bool) -> Attention:
         """The message as it may be published. It is `fresh` unless it stands for a silence."""
         if not fresh:
-            if message.alerts and now < self._next_burst and self._state == "distracted":
-                message.state = "distracted"
+            said = self._said
+            if message.alerts and now < self._next_burst and said and said.state == "distracted":
+                message.state, message.signal = said.state, said.signal
         elif max(now - self._doubted_at, message.t - self._doubted_t) >= STEADY:
             self._next_burst, self._said, self._said_at = -math.inf, message, now
             return message
         message.eyes_on_road = False
         if message.state == "attentive":
-            message.state = "unknown"
+            message.state, message.signal = "unknown", None
         self._said, self._said_at = message, now
         return message
 
@@ -56,9 +57,11 @@ class Trust:
         self._said = replace(said, alerts=alerts, unresponsive=unresponsive)
 
     def overdue(self, now: float, t: float) -> Attention | None:
-        """While in doubt: the `unknown` to publish, if the engine has not said so lately."""
+        """While in doubt: what to publish, if the engine has not said it lately."""
         if self._said and (self._state == "attentive" or now - self._said_at > REPEAT):
-            return replace(self._said, t=round(t, 6), state="unknown")
+            if self._said.eyelid_alert:
+                return replace(self._said, t=round(t, 6))
+            return replace(self._said, t=round(t, 6), state="unknown", signal=None)
         return None
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import CABIN_FOV, Fov, Samples
 from gazestream.core.stream import Engine
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.output import Output
@@ -16,13 +16,12 @@ from gazestream.live.tools.demo_view import shown
 from gazestream.live.tools.replay import paced, publish_stream, replay, stream_names
 from gazestream.recordings import Recording
 from gazestream.recordings.simulate.commands import simulate_home
-from gazestream.recordings.simulate.driver import simulate_driver
+from gazestream.recordings.simulate.driver import simulate_driver, simulate_drowsy_driver
 from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)
 
-CABIN = Fov(100, 56)
 GOODBYE = 3.0
 """The most seconds to wait for the streams' last messages."""
 
@@ -50,11 +49,13 @@ def on_loopback(settings: Settings) -> Settings:
 def simulated(settings: Settings) -> Cast:
     """Drivers if the config has a road, else people at a screen, one of whom gives its commands."""
     roads = [zone for zone in settings.rules.zones if zone.role == "road"]
-    fov = Fov(*settings.fov) if settings.fov else CABIN if roads else FOV
+    fov = Fov(*settings.fov) if settings.fov else CABIN_FOV if roads else FOV
     if roads:
         gaze = {"camera": simulate_driver(settings.rules, fov, 0, named=True)}
         if any(zone.drawn for zone in roads):
             gaze["tracker"] = simulate_driver(settings.rules, fov, 1)
+        if "microsleep" in settings.rules.attention.alerts:
+            gaze["drowsy"] = simulate_drowsy_driver(settings.rules, fov)
     else:
         gaze = {"commands": simulate_home(settings.rules, fov)} if settings.rules.commands else {}
         gaze |= {name: simulate_viewer(name) for name in list(activities())[: 1 if gaze else None]}

@@ -1,4 +1,4 @@
-"""A simulated driver, who by turns watches the road and is distracted."""
+"""Simulated drivers: one who by turns watches the road and is distracted, and a drowsy one."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -10,6 +10,7 @@ from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.zones import Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings.simulate.gaze import middle, route, track, tracker_noise
+from gazestream.recordings.simulate.script import Step, perform
 
 RATE = 60
 SPEED_KMH = 80
@@ -22,6 +23,13 @@ SCENES = (
     [(ROAD, 0.9), (CABIN, 1.6)] * 8 + [(ROAD, 4.0)],  # typing a message
 )
 """The roles that each glance may go to, and its usual length in seconds."""
+
+DOZING = (
+    [("open", 4.0), ("shut", 0.8), ("open", 2.0), ("shut", 1.8), ("open", 4.0)],
+    [("shut", 7.5), ("open", 5.0), ("squint", 3.0), ("shut", 1.5), ("open", 20.0)],
+    [("open", 1.0), ("hidden", 8.0), ("open", 35.0)],  # awake for long enough to clear `drowsy`
+)
+"""The eyes in each scene, and for how many seconds."""
 
 
 def simulate_driver(
@@ -49,6 +57,18 @@ def simulate_driver(
         else:
             path = route(list(zip(map(middle, zones), lengths, strict=True)), fov, rng)
             samples = track(path, tracker_noise(path[0][-1], rng, RATE), np.zeros(2), fov)
+        samples.t += start
+        samples.speed_kmh = np.full(len(samples), SPEED_KMH, np.float32)
+        start = samples.t[-1] + 1 / RATE
+        yield samples
+
+
+def simulate_drowsy_driver(rules: Rules, fov: Fov, seed: int = 0) -> Iterator[Samples]:
+    """Endless angles, head pose and eyelids from t = 0, of a driver who keeps nodding off."""
+    rng, start = np.random.default_rng(seed), 0.0
+    for scene in cycle(DOZING):
+        script = [Step.model_validate({"eyes": eyes, "for": seconds}) for eyes, seconds in scene]
+        samples = perform(script, rules, fov, RATE, rng)
         samples.t += start
         samples.speed_kmh = np.full(len(samples), SPEED_KMH, np.float32)
         start = samples.t[-1] + 1 / RATE

@@ -62,8 +62,9 @@ def learn(levels: Record, now: int, value: float, closed: bool) -> None:
         levels.open = levels.last = value
     # At a high rate, one low sample alone is a glitch.
     steady = max(value, levels.last) if now - levels.last_at < SECOND // 20 else value
+    was_dipping = levels.dipping
     _follow_dip(levels, now, steady, closed)
-    if not levels.dipping:
+    if not (was_dipping or levels.dipping):
         levels.noise += (abs(value - levels.last) - levels.noise) / min(levels.samples + 1, 200)
     pause = SECOND // 20 if levels.reading_count < 16 else SECOND // 2
     if not levels.samples or (not closed and now - levels.read_at >= pause):
@@ -78,7 +79,9 @@ def learn(levels: Record, now: int, value: float, closed: bool) -> None:
 def _follow_dip(levels: Record, now: int, value: float, closed: bool) -> None:
     """Blinks and closures show the shut level. A long dip that stops short of it is a squint."""
     half = (levels.open - levels.shut) / 2 if levels.floor_count else 0.0
-    if value < levels.open - max(half, 6 * levels.noise, 0.03 * abs(levels.open)):
+    depth = max(half, 6 * levels.noise, 0.03 * abs(levels.open))
+    # A dip ends higher than it began, or noise would cut a squint into many shallow blinks.
+    if value < levels.open - (depth / 2 if levels.dipping else depth):
         if not levels.dipping:
             levels.dipping, levels.dip_shut, levels.dipped_at = True, False, now
             levels.floor = value

@@ -88,12 +88,8 @@ def _spend_with_face(
         elapsed = eyelids.sooner(elapsed, head.grace)
         head.grace = max(head.grace - elapsed, 0)
     until = start + elapsed
-    t -= (now - until) / SECOND
-    attend(watch, limits, look, start, until, t, out)
-    before = eyelids.verdict(lids)
+    attend(watch, limits, look, start, until, t - (now - until) / SECOND, out)
     eyelids.spend(lids, limits, elapsed)
     if look == ROAD and min(lids.gap, watch.on_road) >= limits.head_settle:
         eyelids.wake(lids)  # the eyelids are not measured, but the gaze is
-    if eyelids.verdict(lids) != before:
-        attend(watch, limits, look, until, until, t, out)
     return until

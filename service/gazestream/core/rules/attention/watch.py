@@ -28,6 +28,7 @@ from gazestream.core.rules.attention.road_centre import (
 from gazestream.core.rules.attention.settings import (
     ADDW,
     ATTEND,
+    DROWSY,
     LONG_GLANCE,
     NOT_SEEN,
     SLEEP,
@@ -71,7 +72,7 @@ WATCH = record(
     ("unseen", "i8"),  # time lost since tracking was last steady
     ("doubt", "i8"),  # rises with loss, and falls more slowly with tracking
     ("tracked", "?"),
-    ("unproven", "?"),  # no look at the road since the start or the last loss
+    ("unproven", "?"),  # no look at the road since the start, a loss or a microsleep
     ("alerts", "i8"),  # of the glance rules
     ("reported", "i8"),
     ("percent", "f8"),  # road centre, as of the last whole second
@@ -254,7 +255,7 @@ def _judge(watch: Record, limits: Record) -> None:
     watch.alerts = alerts | UNRESPONSIVE * (watch.warned >= limits.unresponsive)
     if watch.look == ROAD:
         watch.unproven = False
-    elif watch.doubt == limits.max_doubt:
+    elif watch.doubt == limits.max_doubt or watch.lids.alerts & ~DROWSY:
         watch.unproven = True
 
 

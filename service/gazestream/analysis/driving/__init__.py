@@ -1,0 +1,1 @@
+"""The alerts of recorded and scripted drives."""
