@@ -30,13 +30,13 @@ def rules(recordings: Sequence[Recording]) -> dict[str, list[float]]:
     return found
 
 
-def interval(recordings: Sequence[Recording], truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The 2.5th and 97.5th percentiles of `detection`, over resampled vehicles."""
+def resampled(recordings: Sequence[Recording], truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`detection` over resampled vehicles. Every call draws the same ones."""
     subjects, rng = np.array([r.subject for r in recordings]), np.random.default_rng(0)
     rows = [np.flatnonzero(subjects == name) for name in np.unique(subjects)]
     draws = (rng.integers(len(rows), size=len(rows)) for _ in range(500))
     picks = (np.concatenate([rows[i] for i in draw]) for draw in draws)
-    return np.percentile([detection(truth[i], scores[i]) for i in picks], [2.5, 97.5], axis=0)
+    return np.array([detection(truth[i], scores[i]) for i in picks])
 
 
 def run(data: Path) -> list[Figure]:
@@ -50,8 +50,11 @@ def run(data: Path) -> list[Figure]:
         **rules(pair),
     }
     results = {name: detection(truth, values) for name, values in scores.items()}
-    low, high = interval(pair, truth, scores["driver model"])
-    results |= {"driver model, 95% interval from": low, "driver model, 95% interval to": high}
+    model = resampled(pair, truth, scores["driver model"])
+    gain = model - resampled(pair, truth, np.array(scores["time in the cabin"]))
+    for name, draws in [("driver model", model), ("its gain over time in the cabin", gain)]:
+        low, high = np.percentile(draws, [2.5, 97.5], axis=0)
+        results |= {f"{name}, 95% interval from": low, f"{name}, 95% interval to": high}
     figures = []
     for name, (auc, found) in results.items():
         figures += [
