@@ -59,7 +59,12 @@ async def test_every_way_in_gives_the_same_alerts_and_vss_has_them(mosquitto, tm
     assert [row[1:3] for row in by_lsl] == [row[1:3] for row in expected]
     vss = [m for m in map(json.loads, client.payloads("vehicle/driver")) if m["stream"] == "mqtt"]
     fatigue = {round(m["t"] or 0): m["Vehicle.Driver.FatigueLevel"] for m in vss}
-    assert [fatigue[t] for t in (0, 4, 16, 22)] == [None, 0, 100, pytest.approx(83, abs=1)]  # 7 s of 56
+    assert [fatigue[t] for t in (0, 4, 16, 22)] == [
+        None,
+        0,
+        100,
+        pytest.approx(83, abs=1),
+    ]  # 7 s of 56
     assert any(m["unresponsive"] and "sleep" in m["alerts"] for m in vss)
 
 
