@@ -13,7 +13,7 @@ from support.accessibility import violations
 from support.gaze import simulated
 from support.parts import until
 from support.scripted import joined
-from support.web import NASTY
+from support.web import NASTY, downloaded
 
 BACKGROUND = "element => getComputedStyle(element).backgroundColor"
 AMBER, RED = "rgb(255, 194, 51)", "rgb(179, 38, 26)"
@@ -34,10 +34,7 @@ def card(page, name):
 
 
 async def saved(page, link):
-    async with page.expect_download() as download:
-        await link.click()
-    text = (await (await download.value).path()).read_text(encoding="utf-8")
-    return list(csv.DictReader(text.splitlines()))
+    return list(csv.DictReader((await downloaded(page, link)).splitlines()))
 
 
 async def assert_accessible(page):
