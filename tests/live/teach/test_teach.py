@@ -131,6 +131,10 @@ async def test_training_can_be_cancelled_and_says_why_it_failed(serve, folder):
         await web.act("cancel")
         assert not trainer.is_running()
         await web.act("train")
+        (await until(trainers))[0].kill()
+        teach = await web.panel("teach", lambda teach: not teach["training"])
+        assert "process was stopped" in teach["cut_short"][0]["cause"]
+        await web.act("train")
         teach = await web.panel("teach", lambda teach: not teach["training"])
         assert "too short" in teach["problems"]["training"]
         assert "no taught model" in await web.act("live", name="../other.model", seen=None)

@@ -43,25 +43,28 @@ class Training:
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    def _end(self) -> None:
+    def _end(self, cut_short_by: str | None = None) -> None:
         if self.progress:
             self.progress = None
-            self._journal.end(WORK)
+            self._journal.end(WORK, cut_short_by)
 
     async def _run(self, recordings: list[dict[str, Any]]) -> None:
         # Another service that shares the folder may train in the same second.
         name = f"taught-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.model"
         try:
-            self._models.add(name, await self._in_process(name) | {"recordings": recordings})
+            if estimate := await self._in_process(name):
+                self._models.add(name, estimate | {"recordings": recordings})
+            else:  # a service manager may stop it a moment before it stops the service
+                self._end("its process was stopped or ran out of memory")
         except (GazestreamError, OSError) as error:
             self.problem = str(error)
             log.warning("training failed: %s", error)
         self._end()
 
-    async def _in_process(self, name: str) -> dict[str, Any]:
+    async def _in_process(self, name: str) -> dict[str, Any] | None:
         async with Child("training", process.main, self._models.folder, name, grace=1) as child:
             while news := await child.hear():
                 if "estimate" in news:
                     return news["estimate"]
                 self.progress = news
-        raise GazestreamError("the training process ended early; it may have run out of memory")
+        return None

@@ -27,11 +27,11 @@ export function setConfirmed(draft, confirmed) {
   draft.gestures = [...draft.gestures, { ...like, name: zone.name, zones: [zone.name, by] }];
 }
 
-/** In the lowest place that is free, since the eyes rest least often there. */
+/** In a free place along the bottom or else the top, where idle eyes seldom rest. */
 export function addControl(draft, view) {
   const taken = [...draft.zones, CONFIRM].filter((zone) => isDrawn(zone) && view.area(zone) < 0.5).map((zone) => view.box(zone));
   const isFree = ([x, y]) => taken.every(([left, top, right, bottom]) => left > x + WIDTH || right < x || top > y + HEIGHT || bottom < y);
-  const places = [0.72, 0.39, 0.06].flatMap((y) => [0.05, 0.78, 0.29, 0.54].map((x) => [x, y]));
+  const places = [0.72, 0.06, 0.39].flatMap((y) => [0.05, 0.29, 0.54, 0.78].map((x) => [x, y]));
   const [x, y] = places.find(isFree) ?? [0.4, 0.4];
   draft.add(view.rectangle(draft.blank("control"), [x, y], [x + WIDTH, y + HEIGHT]));
   setConfirmed(draft, true);
