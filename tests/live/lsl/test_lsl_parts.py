@@ -16,7 +16,9 @@ from gazestream.live.output import Listener
 from gazestream.recordings.trackers.layout import choose_layout
 from gazestream.recordings.trackers.streams import Channel, StreamInfo
 from gazestream.settings import Settings
+from support.desk import Desk
 from support.gaze import simulated
+from support.letters import looks
 from support.lsl import Reader, outlet, pylsl, send
 from support.outputs import Leaving, Watcher
 from support.parts import gazestream, until
@@ -27,6 +29,7 @@ from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.names import Names, Origin
 from gazestream.live.lsl.outlets import Outlets
 from gazestream.live.lsl.source import Source
+from gazestream.live.tools.lsl_replay import _outlet as replay_outlet
 
 TEXT = st.sampled_from(["", "a", "a-2", "a/#", "a__", "x" * 300]) | st.text(max_size=5)
 
@@ -97,6 +100,34 @@ async def test_trackers_that_are_pulled_together_keep_their_own_gaze():
         for ours, theirs in [("t", "t"), ("x", "x"), ("y", "y"), ("speed_kmh", "t")]:
             joined = np.concatenate([getattr(part, ours) for part in got[name]])
             assert joined == pytest.approx(getattr(samples, theirs))
+
+
+@pytest.mark.parametrize(
+    ("text", "speed"), [("0.5", 0.5), ("", None), ("slow", None), ("0", None), ("nan", None)]
+)
+def test_a_declared_speed_is_read_if_it_is_one(text, speed):
+    desc = f"<desc><gazestream><speed>{text}</speed></gazestream></desc>"
+    info = StreamInfo.from_xml(f"<info><channel_count>2</channel_count>{desc}</info>")
+    assert info.speed == speed
+
+
+async def test_a_slow_replay_fires_its_commands(monkeypatch, tmp_path):
+    config = tmp_path / "lamp.toml"
+    config.write_text('[[zones]]\nname = "lamp"\nrect = [0.6, 0.6, 0.9, 0.9]\ndwell = 1.0\n')
+    desk = Desk(monkeypatch, config=config)
+    recording = looks([(0.2, 0.2), (0.75, 0.75)], seconds=4, name="slow-replay")
+    tracker, samples = replay_outlet("slow-replay", recording, 0.5), recording.samples
+    found = pylsl.resolve_byprop("name", "slow-replay", timeout=60)[0]
+    async with Inlet(found) as inlet:
+        feed = Feed(desk.hub, "slow-replay", inlet, desk.hub.settings.read_options())
+        await until(tracker.have_consumers)
+        for at in range(0, len(samples), 12):
+            part = samples[at : at + 12]
+            tracker.push_chunk(np.column_stack([part.x, part.y, part.t]))
+            await until(lambda part=part: inlet.waiting() == len(part))
+            desk.wait(12 / 60 / 0.5)
+            pull([feed])
+    assert [said.name for _, said in desk.said if said.type == "event"] == ["lamp"]
 
 
 async def test_a_remote_clock_moves_the_stamps_and_not_the_messages(monkeypatch):

@@ -68,7 +68,7 @@ class Feed:
             if self.first_t is None and len(samples):
                 self.first_t = float(samples.t[0])
                 self.on_first_gaze()
-            self.hub.describe(viewer, layout.fov, layout.setup)
+            self.hub.describe(viewer, layout.fov, layout.setup, layout.stream.speed)
             self.hub.push(viewer, samples)
 
     def fail(self, error: Exception) -> None:

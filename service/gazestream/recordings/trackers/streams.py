@@ -1,5 +1,6 @@
 """What an LSL stream says of itself, live or in an XDF file."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ REPLAY_SOURCE = OWN_SOURCE + "replay:"
 
 MAX_INFO_CHARACTERS = 2**22
 MAX_CHANNELS = 10_000
+MIN_SPEED = 0.001
 _GAZE_TYPES = ("gaze", "gaze2d", "eyetracker", "eyetracking", "wearableeyetracker")
 
 
@@ -42,6 +44,8 @@ class StreamInfo:
     """`desc/gazestream/width_deg` and `height_deg`, which a replay states."""
     setup: Setup | None = None
     """`desc/gazestream/setup`"""
+    speed: float | None = None
+    """`desc/gazestream/speed`: how many times as fast as real time it is meant to run."""
 
     @classmethod
     def from_xml(cls, xml: str) -> "StreamInfo":
@@ -59,10 +63,8 @@ class StreamInfo:
             Channel(_text(e, "label") or _text(e, "name"), *(_text(e, k).lower() for k in _KEYS))
             for e in root.findall("desc/channels/channel")[:count]
         ]
-        try:
-            fov = Fov(*(float(_text(root, f"desc/gazestream/{s}_deg")) for s in Fov._fields))
-        except ValueError:
-            fov = Fov(0, 0)
+        fov = Fov(*(_number(root, f"desc/gazestream/{side}_deg") for side in Fov._fields))
+        speed = _number(root, "desc/gazestream/speed")
         setup: Any = _text(root, "desc/gazestream/setup")
         return cls(
             _text(root, "name"),
@@ -73,6 +75,7 @@ class StreamInfo:
             _text(root, "desc/acquisition/model"),
             fov if all(0 < side <= 360 for side in fov) else None,
             setup if setup in get_args(Setup) else None,
+            speed if MIN_SPEED <= speed < math.inf else None,
         )
 
     def is_named_by(self, profile: Profile) -> bool:
@@ -101,3 +104,10 @@ _KEYS = Channel._fields[1:]
 
 def _text(element: ElementTree.Element, path: str) -> str:
     return (element.findtext(path) or "").strip()
+
+
+def _number(element: ElementTree.Element, path: str) -> float:
+    try:
+        return float(_text(element, path))
+    except ValueError:
+        return math.nan
