@@ -20,6 +20,7 @@ from gazestream.recordings.export import to_table
 from gazestream.recordings.simulate.commands import simulate_targets
 from support.scripted import FOV, config, positions
 
+ABSURD = np.full((2, 9), 1e300)
 SHIFT = Correction(c=0.125, f=0.25)
 
 
@@ -65,6 +66,8 @@ def test_targets_in_a_line_say_nothing_of_the_other_axis():
     [
         (Samples(np.arange(9.0), zone=np.full(9, "a", object)), "holds zones"),
         (Samples(*np.ones((3, 9))), "target_x and target_y"),
+        (Samples(np.arange(9.0), *ABSURD, target_x=np.ones(9), target_y=np.ones(9)), "at 0"),
+        (Samples(np.arange(9.0), *np.ones((2, 9)), target_x=ABSURD[0], target_y=ABSURD[1]), "at 0"),
         (
             Samples(np.arange(9.0), *np.ones((2, 9)), target_x=np.ones(9), target_y=np.ones(9)),
             "at 1",

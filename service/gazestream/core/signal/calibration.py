@@ -17,6 +17,8 @@ SETTLING = 0.3
 """The share of a target's time that gaze is given to reach it."""
 NEAR_DEG = 1.0
 """Beyond this error a target weighs less in a fit, so that one missed target cannot spoil it."""
+FARTHEST = 10
+"""Views from the origin. Beyond that, a number is no position."""
 GAINS = 0.3, 3.0
 """A fit that shrinks or stretches the view by more than this is fitting noise."""
 WORST = 0.3
@@ -48,7 +50,12 @@ class Looks(NamedTuple):
 
 def tracked(x: Array, y: Array) -> Array:
     """The samples that have gaze, as rows of x and y."""
-    return np.column_stack([x, y])[np.isfinite(x) & np.isfinite(y) & ~marks_loss(x, y)]
+    rows = np.column_stack([x, y])
+    return rows[_plausible(rows) & ~marks_loss(x, y)]
+
+
+def _plausible(rows: Array) -> Array:
+    return np.asarray((np.abs(rows) <= FARTHEST).all(axis=1))
 
 
 def looks_at_targets(samples: Samples) -> Looks:
@@ -60,7 +67,7 @@ def looks_at_targets(samples: Samples) -> Looks:
     shown = np.column_stack([samples.target_x, samples.target_y])
     moves = np.flatnonzero((shown[1:] != shown[:-1]).any(axis=1)) + 1
     starts, ends = np.r_[0, moves], np.r_[moves, len(shown)]
-    still = samples.t[ends - 1] - samples.t[starts] >= SHORTEST_TARGET
+    still = (samples.t[ends - 1] - samples.t[starts] >= SHORTEST_TARGET) & _plausible(shown[starts])
     rows = []
     for start, end in zip(starts[still], ends[still], strict=True):
         settled = slice(start + int(SETTLING * (end - start)), end)

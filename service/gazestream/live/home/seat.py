@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from gazestream.core.messages import Event, Message
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.core.signal.calibration import tracked
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.shapes import View
@@ -58,6 +58,7 @@ class Seat:
         self._pretend_on: set[str] = set()
         self._targets: Targets | None = None
         self._summons, self._drift = summons.listener(), Drift()
+        self._shifts: list[Array] = []
 
     @property
     def station(self) -> Station:
@@ -96,11 +97,14 @@ class Seat:
             self._news = News(message.message, False, now)
         elif isinstance(message, Event):
             self._fired(next(c for c in station.commands if c.name == message.name), now)
-        shift = self._drift.hear(message, station, self.view)
-        if shift is not None and (kept := self._corrections.of(self.name)):
-            self._corrections.keep(self.name, kept.correction.shifted(*shift), kept.error_deg)
+        if (shift := self._drift.hear(message, station, self.view)) is not None:
+            self._shifts.append(shift)  # for the next tick, so that the command waits for no disk
 
     def tick(self) -> None:
+        shifts, self._shifts = self._shifts, []
+        for shift in shifts:
+            if kept := self._corrections.of(self.name):
+                self._corrections.keep(self.name, kept.correction.shifted(*shift), kept.error_deg)
         now, present = self._hub.now(), self.station.correction or Correction()
         if self._targets and (verdict := self._targets.step(now, present, self.view.fov)):
             self._targets, (correction, text, error) = None, verdict

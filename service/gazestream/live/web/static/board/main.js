@@ -117,8 +117,10 @@ function drawCalibration(run) {
   show($("target"), Boolean(run?.target));
   if (!run) return;
   const count = `${run.checking ? "Checking" : "Dot"} ${run.at + 1} of ${run.of}`;
+  const seen = board.state.eyes === "seen";
+  $("instruction").classList.toggle("count", seen && Boolean(run.target));
   const words = run.target ? count : "Look at each dot until it moves on";
-  setText($("instruction"), board.state.eyes === "seen" ? words : "Your eyes are not seen");
+  setText($("instruction"), seen ? words : "Your eyes are not seen");
 }
 
 function applyChoices() {
