@@ -101,7 +101,7 @@ function view(name, current, whyMissing) {
     const run = current();
     show(body, run);
     show(missing, !run);
-    show(board, run && !run.left && state.setup.commands.length);
+    show(board, state.teach && run && !run.left && state.setup.commands.length); // a cluster has neither
     errors.update(now);
     study.update(run);
     render(csv, run?.id ?? "", () => run && csvLink(run, "predictions", "Download CSV"));
