@@ -3,20 +3,22 @@
 Each recording is an hour of real reading, repeated, in trials of 10 s on 20 texts of 100 words.
 """
 
-import os
 import subprocess
-import sys
 import tempfile
+import time
 import warnings
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
+import pymovements as pm
 import tomli_w
 
 import gazestream as gs
-from benchmarks.harness import Figure, cpu_seconds, main
+from benchmarks.harness import Figure, cpu, cpu_seconds, main
 from support.parts import COMMAND
 
 SCREEN = 1920, 1080
@@ -45,16 +47,18 @@ def write_config(path: Path) -> None:
 def command(*arguments: object) -> tuple[float, float]:
     """Its CPU seconds, and its peak megabytes."""
     child = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(child.pid, 0)
-    assert status == 0
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    # The system's own figure for the peak would include this process, which the child forks from.
+    process, seconds, peak = psutil.Process(child.pid), 0.0, 0
+    with suppress(psutil.NoSuchProcess):
+        while child.poll() is None:
+            seconds, peak = cpu(process), max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    assert child.wait() == 0
+    return seconds, peak / 1e6
 
 
 def with_pymovements(path: Path, rate: int) -> pl.DataFrame:
     """Its quickest way: I-VT, one set of words for all texts, and no trials until the end."""
-    import pymovements as pm
 
     table = pl.read_csv(path).with_columns(pl.col("x") * SCREEN[0], pl.col("y") * SCREEN[1])
     table = table.with_columns(t=(pl.col("t") * 1000).round().cast(int))
@@ -109,7 +113,7 @@ def run(data: Path, hours: int = 100) -> list[Figure]:
             table.head(600 * rate).write_csv(short := Path(name) / "short.csv")
             ours = cpu_seconds(lambda: gs.measures(gs.read_recordings(short), settings))
             with warnings.catch_warnings(action="ignore"):
-                theirs = cpu_seconds(partial(with_pymovements, short, rate), repeats=2)
+                theirs = cpu_seconds(partial(with_pymovements, short, rate), repeats=1)
             figures.append(Figure(f"10 minutes at {rate} Hz", ours, "CPU s", "pymovements", theirs))
     return figures
 

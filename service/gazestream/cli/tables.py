@@ -4,15 +4,21 @@ import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazestream.cli.options import parse_screen
+from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
     from gazestream.recordings.recording import InParts
     from gazestream.settings import Settings
+
+BATCH = 4096
+_NAMES = ("recording", "subject", "label", "trial", "stimulus", "zone")
+"""The columns that hold users' text."""
 
 
 def read_in_parts(
@@ -39,8 +45,6 @@ def read_in_parts(
 
 
 def tell_left_out(failures: list[str], any_result: bool) -> None:
-    from gazestream.errors import GazestreamError
-
     if failures and not any_result:
         raise GazestreamError(failures[0])
     for failure in failures:
@@ -48,14 +52,15 @@ def tell_left_out(failures: list[str], any_result: bool) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """CSV, in which None is an empty cell. Nothing is printed if the first row fails."""
+    """CSV, in which None is an empty cell. Nothing is printed if the first rows fail."""
     from gazestream.recordings.formats.cells import guard
 
-    rows = iter(rows)
-    first = [row for row in [next(rows, None)] if row]
-    out = csv.writer(sys.stdout, lineterminator="\n")
+    guarded = lru_cache(1 << 14)(lambda name: name and guard(name))
+    out, rows = csv.writer(sys.stdout, lineterminator="\n"), iter(rows)
+    batch = list(islice(rows, BATCH))
     out.writerow(header)
-    out.writerows(
-        [guard(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in chain(first, rows)
-    )
+    while batch:
+        columns = zip(header, zip(*batch, strict=True), strict=True)
+        cells = [map(guarded, column) if key in _NAMES else column for key, column in columns]
+        out.writerows(zip(*cells, strict=True))
+        batch = list(islice(rows, BATCH))
