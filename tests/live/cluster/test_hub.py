@@ -171,3 +171,29 @@ def test_topics_survive_as_subjects(levels):
 def test_a_topic_that_nats_cannot_carry_is_refused(topic):
     with pytest.raises(GazestreamError, match="NATS cannot carry"):
         subject_of(topic)
+
+
+@pytest.mark.parametrize("checkpoint", [0, 12, 25, 52])
+def test_trials_outlive_a_takeover_and_keep_their_ids(engine, checkpoint):
+    """The first marker comes before any gaze, and the others a second after theirs."""
+    markers = {0: (0, "1"), 30: (2.04, "2"), 60: (5.04, None)}
+
+    def read(desk, frames):
+        for i in frames:
+            desk.read([i] if i else [])
+            if i in markers:
+                payload = json.dumps(dict(zip(("t", "trial"), markers[i], strict=True))).encode()
+                desk.hub.take(desk.turn, i, START + i / 10, "car", "gaze/marker", payload)
+
+    whole, first = Desk(engine), Desk(engine, until=7)
+    read(whole, range(100))
+    read(first, range(checkpoint + 1))
+    second = Desk(engine, since=7, saved=first.save())
+    read(first, range(checkpoint + 1, 66))
+    read(second, range(checkpoint + 1, 100))
+    assert [(m["trial"], m["start"], m["end"]) for m in whole.said("trial")] == [
+        ("1", 0, 2.02),
+        ("2", 2.04, 5.02),
+    ]
+    by_id = {m["id"]: m for m in first.said("trial") + second.said("trial")}
+    assert list(by_id.values()) == whole.said("trial")
