@@ -181,6 +181,6 @@ def test_a_dwell_fires_only_on_its_zone_and_not_twice_in_a_row(script):
         last[event.name] = event.t
 
 
-def test_idle_people_fire_less_than_one_command_an_hour(data):
+def test_idle_people_fire_at_most_one_command_in_8_hours(data):
     idle = read_dataset(data / "sedentary") + read_dataset(data / "desktop")
-    assert sum(len(run(HOME, r.samples, "event", r.fov)) for r in idle) <= 16
+    assert sum(len(run(HOME, r.samples, "event", r.fov)) for r in idle) <= 2

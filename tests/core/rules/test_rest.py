@@ -95,3 +95,11 @@ def test_a_zone_without_a_role_is_part_of_the_task_that_it_lies_on(name, rect, a
     look = positions(rules, [((rect[0] + 0.01, rect[1] + 0.01), 8)])
     assert run(rules, look, "fixation")[0].zone == "new"
     assert any("long_glance" in m.alerts for m in run(rules, look, "attention")) == alerts
+
+
+def test_a_zone_on_the_task_keeps_a_role_of_its_own():
+    rules = changed(
+        zones=[*HOME.zones, {"name": "ad", "rect": [0.4] * 2 + [0.6] * 2, "role": "cabin"}]
+    )
+    said = run(rules, positions(rules, [("ad", 8)]), "attention")
+    assert "long_glance" in said[-1].alerts
