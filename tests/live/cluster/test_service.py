@@ -171,7 +171,8 @@ async def test_the_dashboard_of_one_worker_shows_them_all(server, tmp_path):
     if not CHROMIUM:
         pytest.skip("Chromium is not installed")
     address = f"127.0.0.1:{free_port()}"
-    with Cluster(server, tmp_path, "--partitions", 4) as cluster:
+    table = '[streams."car-1"]\nzones = [{name = "own", rect = [0, 0, 0.5, 0.5]}]'
+    with Cluster(server, tmp_path, "--partitions", 4, config=table) as cluster:
         pool = cluster.start("cluster", "work", "-n", 2, "--web", address)
         await until(lambda: pool.log().count("holds 2 of 4") >= 2, 120)
         async with Fleet(cluster) as fleet, browser_page() as page, aiohttp.ClientSession() as http:
@@ -198,6 +199,10 @@ async def test_the_dashboard_of_one_worker_shows_them_all(server, tmp_path):
             times = [float(row.split(",")[1]) for row in (await saved.text()).splitlines()[1:]]
             assert times == sorted(times)
             assert len(times) > 2
+            await page.goto(f"http://{address}/#/zones")
+            await page.get_by_label("Gaze of").select_option(label="car-1")
+            await expect(page.locator(".zone-list li")).to_have_text(["own"], timeout=30_000)
+            await expect(page.get_by_role("button", name="Rectangle")).to_have_count(0)
         children = psutil.Process(pool.process.pid).children()
         pool.process.kill()
         await until(lambda: pool.log().count("holds 0 of 4") >= 2)
