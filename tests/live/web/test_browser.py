@@ -9,20 +9,10 @@ from gazestream.recordings.formats.cells import guard
 from gazestream.recordings.simulate.viewers import simulate_viewer
 from support.parts import free_port
 from support.scripted import joined
-from support.web import NASTY
+from support.web import NASTY, button, downloaded
 
 INKED = """canvas => canvas.getContext("2d")
     .getImageData(0, 0, canvas.width, canvas.height).data.filter(Boolean).length"""
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-async def downloaded(page, control):
-    async with page.expect_download() as download:
-        await control.click()
-    return (await (await download.value).path()).read_text(encoding="utf-8")
 
 
 async def test_a_stream_from_arrival_to_leaving(serve, page, tmp_path):

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from gazestream import Samples
 from gazestream.live import hub
 from gazestream.live.web import outbox, roster
-from support.accessibility import violations
+from support.accessibility import violations_in_every_guise
 from support.gaze import simulated
 from support.parts import until
 from support.scripted import joined
@@ -35,14 +35,6 @@ def card(page, name):
 
 async def saved(page, link):
     return list(csv.DictReader((await downloaded(page, link)).splitlines()))
-
-
-async def assert_accessible(page):
-    for scheme, width in (("dark", 340), ("light", 1280)):
-        await page.emulate_media(color_scheme=scheme)
-        await page.set_viewport_size({"width": width, "height": 800})
-        assert await violations(page) == []
-        assert await page.evaluate("document.documentElement.scrollWidth") == width
 
 
 async def test_results_outlast_the_page_and_the_stream(serve, page, tmp_path, monkeypatch):
@@ -77,7 +69,7 @@ async def test_results_outlast_the_page_and_the_stream(serve, page, tmp_path, mo
         await page.reload()
         await expect(page.locator(".caption")).to_contain_text("older ones are no longer held")
         await expect(page.locator(".dwell")).to_contain_text("No command yet")
-        await assert_accessible(page)
+        assert await violations_in_every_guise(page) == []
 
         await page.get_by_role("navigation").get_by_text("Streams").click()
         await expect(card(page, "booth")).to_have_count(2)
@@ -94,7 +86,7 @@ async def test_trouble_is_loud_and_a_dead_tracker_stays(serve, page, monkeypatch
         await page.goto(f"{web.url}/?token=wrong")
         await expect(page.get_by_text("That is not the token")).to_be_visible()
         assert "wrong" not in page.url
-        await assert_accessible(page)
+        assert await violations_in_every_guise(page) == []
         await until(lambda: not web.hub.viewers)
         monkeypatch.undo()
 
@@ -109,7 +101,7 @@ async def test_trouble_is_loud_and_a_dead_tracker_stays(serve, page, monkeypatch
             await expect(card(page, "late")).to_contain_text(re.compile(r"\d s late"))
             for name in ("dead", "blind", "fine"):
                 assert (await card(page, name).evaluate(BACKGROUND) == AMBER) == (name != "fine")
-            await assert_accessible(page)
+            assert await violations_in_every_guise(page) == []
             await card(page, "dead").get_by_role("button", name="Dismiss").click()
             await expect(card(page, "dead")).to_have_count(0)
             await page.reload()
@@ -144,9 +136,9 @@ async def test_a_driver_has_one_verdict_and_alerts_stay_loud(serve, page):
             assert await card(page, "glance").evaluate(BACKGROUND) == RED
             await expect(card(page, NASTY)).to_contain_text("UnresponsiveTracking lost")
             await expect(page).to_have_title(re.compile("^▲ Unresponsive"))
-            await assert_accessible(page)
+            assert await violations_in_every_guise(page) == []
             await page.get_by_role("navigation").get_by_text("Connect").click()
-            await assert_accessible(page)
+            assert await violations_in_every_guise(page) == []
             await page.locator("#alarm").get_by_text(NASTY).click()
             await expect(page.locator(".verdict strong")).to_have_text("Unresponsive")
 
@@ -178,7 +170,7 @@ async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
         await page.get_by_role("button", name="map.png").click()
         await expect(page.get_by_role("button", name="Remove picture")).to_be_visible()
         await expect(page.locator(".caption")).to_contain_text("of map.png: all 2 fixations")
-        await assert_accessible(page)
+        assert await violations_in_every_guise(page) == []
 
         await web.mqtt.end("a")
         await page.reload()
