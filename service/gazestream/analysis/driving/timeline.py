@@ -67,7 +67,7 @@ def follow(stream: Stream, parts: Iterable[Samples], draw: bool) -> Timeline:
     drive.usable = not stream.refusing
     drive.note(stream.finish())
     drive.usable &= bool(drive.attention)
-    drive.alerts = alert_spans(drive.attention, stream.t)
+    drive.alerts = alert_spans(drive.attention, round(stream.t, 6))
     return drive
 
 
