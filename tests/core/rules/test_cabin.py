@@ -138,6 +138,11 @@ def test_lost_tracking_is_not_shut_eyes_and_clears_no_alert():
     assert {m.state for m in attention(samples) if m.eyelid_alert} == {"distracted"}
 
 
+def test_a_loss_after_a_closure_does_not_raise_perclos():
+    said = attention(cabin([("open", 60), ("shut", 7), ("open", 2), ("covered", 40), ("open", 5)]))
+    assert max(m.perclos or 0 for m in said) == pytest.approx(7 / 60, abs=0.002)
+
+
 def test_an_eyelid_in_only_some_samples_is_enough():
     samples = cabin([("open", 10), ("shut", 3.5), ("open", 2)], 60)
     samples.eyelid[np.arange(len(samples)) % 6 > 0] = np.nan
@@ -155,11 +160,11 @@ def test_a_row_for_each_change_works_and_a_blink_at_one_hertz_is_no_closure():
 
 
 def test_perclos_is_of_the_last_minute_and_drowsy_clears():
-    samples = cabin([("open", 60), *[("open", 2.4), ("shut", 0.6)] * 30, ("open", 62)])
+    samples = cabin([("open", 60), *[("open", 2.3), ("shut", 0.7)] * 30, ("open", 62)])
     perclos = {round(m.t): m.perclos for m in attention(samples)}
-    assert [perclos[t] for t in (59, 149, 211)] == [0, pytest.approx(0.2, abs=0.01), 0]
+    assert [perclos[t] for t in (59, 149, 211)] == [0, pytest.approx(0.233, abs=0.01), 0]
     ((name, start, end),) = raised(samples)
-    assert (name, start, end) == ("drowsy", pytest.approx(105, abs=0.5), pytest.approx(169, abs=2))
+    assert (name, start, end) == ("drowsy", pytest.approx(98.9, abs=0.2), pytest.approx(177, abs=1))
     assert {m.perclos for m in attention(replace(samples, eyelid=None))} == {None}
 
 

@@ -64,6 +64,7 @@ def timeline(drive: Timeline) -> Figure:
         verdicts.setdefault(span.name, (STATES.get(span.name, "black"), []))[1].append(span[1:])
     perclos = np.array([np.nan if m.perclos is None else 100 * m.perclos for m in said])
     lines = {
+        "Head yaw, °": (t, samples.head_yaw),
         "Eyelid": (t, samples.eyelid),
         "PERCLOS, %": (np.array([m.t for m in said]), perclos),
         "Speed, km/h": (t, samples.speed_kmh),

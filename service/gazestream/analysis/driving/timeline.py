@@ -43,8 +43,8 @@ class Timeline:
         codes = _zone_codes(stream, samples).astype(np.int8)
         if samples.head_yaw is not None:
             codes[(codes == LOST) & np.isfinite(samples.head_yaw)] = HEAD_ONLY
-        kept = Samples(samples.t, zone=codes, speed_kmh=samples.speed_kmh, eyelid=samples.eyelid)
-        self.parts.append(kept)
+        lines = {key: getattr(samples, key) for key in ("speed_kmh", "eyelid", "head_yaw")}
+        self.parts.append(Samples(samples.t, zone=codes, **lines))
 
     def note(self, messages: list[Message]) -> None:
         self.attention += [m for m in messages if isinstance(m, Attention)]

@@ -12,6 +12,7 @@ from gazestream.core.rules.attention.perclos import (
     shut_until,
     slide,
     slot_left,
+    update_share,
 )
 from gazestream.core.rules.attention.settings import DROWSY, MICROSLEEP, SLEEP, UNRESPONSIVE
 
@@ -122,6 +123,7 @@ def wake(lids: Record) -> None:
 
 @step
 def _judge(lids: Record, limits: Record) -> None:
+    update_share(lids.perclos, lids.reading == SHUT and lids.closure > LONGEST_BLINK)
     drowsy = limits.drowsy * (RECOVERED if lids.alerts & DROWSY else 1.0)
     lids.alerts = (
         lids.alerts & ~DROWSY

@@ -13,6 +13,7 @@ PERCLOS = record(
     ("age", "i8"),  # time since the first eyelid was measured
     ("measured", "i8"),  # the sums over the slots
     ("shut", "i8"),
+    ("share", "f8"),
     ("measured_in", "i4", SLOTS),
     ("shut_in", "i4", SLOTS),
 )
@@ -48,9 +49,16 @@ def _whole(state: Record) -> int:
 
 
 @step
+def update_share(state: Record, closed: bool) -> None:
+    """It rises only in a closure, or a loss of tracking would raise it by shrinking the whole."""
+    share = min(state.shut / _whole(state), 1.0)
+    state.share = share if closed else min(share, state.share)
+
+
+@step
 def perclos(state: Record) -> float:
     """0 to 1, or -1 if the minute holds no measured eyelid."""
-    return min(state.shut / _whole(state), 1.0) if state.measured else -1.0
+    return state.share if state.measured else -1.0
 
 
 @step
