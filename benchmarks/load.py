@@ -19,6 +19,8 @@ from support.parts import COMMAND, Mosquitto, binary
 
 RATE = 500
 FOV = "31.7x25.2"
+QUEUE = "allow_anonymous true\nmax_queued_messages 100000"
+"""As in the shipped config, so that the broker drops nothing when a subscriber is held up."""
 
 
 @cache
@@ -83,7 +85,7 @@ def all_arrived(health, streams, samples):
 @contextmanager
 def running(role, *options):
     """A Mosquitto, and behind it `ours` or one of the stock roles, ready for gaze."""
-    with tempfile.TemporaryDirectory() as folder, Mosquitto(Path(folder)) as broker:
+    with tempfile.TemporaryDirectory() as folder, Mosquitto(Path(folder), QUEUE) as broker:
         listener = Listener(broker.port, "gazestream/status", "gazestream/count")
         command = [sys.executable, "-m", "benchmarks.stock", role, str(broker.port)]
         if role == "ours":

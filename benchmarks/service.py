@@ -1,13 +1,18 @@
 """The service over a real Mosquitto: CPU for each message, capacity and latency."""
 
 import multiprocessing
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.harness import Figure, cpu, main
 from benchmarks.load import (
     FOV,
+    QUEUE,
     RATE,
     Listener,
     all_arrived,
@@ -18,7 +23,7 @@ from benchmarks.load import (
 )
 from gazestream import Engine, load_model
 from support.packets import publisher, send
-from support.parts import binary
+from support.parts import Mosquitto, binary
 
 SECONDS = 6
 STREAMS = 100
@@ -42,6 +47,33 @@ def cost(role, load, streams, seconds, *options):
             assert int(listener.next("count")) == len(load), f"{role} lost messages"
         behind = time.perf_counter() - start - seconds
         return (cpu(process) - before) / len(load) * 1e6, behind
+
+
+def floor(load, seconds):
+    """The same for Mosquitto's own C subscriber, which only writes a byte for each message."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Mosquitto(Path(folder), QUEUE) as broker,
+        (heard := Path(folder, "heard")).open("wb") as file,
+    ):
+        command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-N", "-F", "%r"]
+        with subprocess.Popen([*command, "-t", "gazestream/+/gaze/#"], stdout=file) as process:
+            try:
+                while not heard.stat().st_size:
+                    send(broker.port, load[:1], 0.01)
+                time.sleep(0.1)
+                probes, before = (
+                    heard.stat().st_size,
+                    cpu(subscriber := psutil.Process(process.pid)),
+                )
+                send(broker.port, load, seconds)
+                deadline = time.monotonic() + 30
+                while heard.stat().st_size < probes + len(load):
+                    assert time.monotonic() < deadline, "mosquitto_sub lost messages"
+                    time.sleep(0.01)
+                return (cpu(subscriber) - before) / len(load) * 1e6
+            finally:
+                process.kill()
 
 
 def latencies(role, data, load=()):
@@ -87,8 +119,8 @@ def run(data):
             packets(data, streams, SECONDS, form, size),
             f"Service, for each message: {name}",
         )
-        ours, floor = (cost(role, load, streams, SECONDS)[0] for role in ("ours", "floor"))
-        figures.append(Figure(work, ours, "µs", "the floor", floor, True))
+        ours, least = cost("ours", load, streams, SECONDS)[0], floor(load, SECONDS)
+        figures.append(Figure(work, ours, "µs", "mosquitto_sub", least, True))
         if form == "frame":
             stock, _ = cost("stock", load, streams, SECONDS)
             figures.append(Figure(work, ours, "µs", "the stock stack", stock, True))
@@ -98,11 +130,15 @@ def run(data):
                 )
                 figures.append(Figure(f"{work}, --config {config}", ruled, "µs", "no zones", ours))
 
-    load = packets(data, 500, SECONDS, "binary", FRAME)
-    (ours, behind), (floor, _) = (cost(role, load, 500, SECONDS) for role in ("ours", "floor"))
-    work = "500 trackers at 500 Hz"
-    figures.append(Figure(f"{work}: share of a core", ours * 2.5, "%", "the floor", floor * 2.5))
-    figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
+    for streams in (500, 2000):
+        load, work = (
+            packets(data, streams, SECONDS, "binary", FRAME),
+            f"{streams} trackers at 500 Hz",
+        )
+        ours, behind = cost("ours", load, streams, SECONDS)
+        ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
+        figures.append(Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least))
+        figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
 
     ours, echo = (latencies(role, data) for role in ("ours", "echo"))
     busy = latencies("ours", data, packets(data, STREAMS, SECONDS, "binary", FRAME))
