@@ -99,3 +99,12 @@ async def test_predict_serve_and_python_agree(config, mosquitto, tmp_path):
     assert tuple(booth["probabilities"]) == load_model("head-mounted").classes
     assert {m["zone"] for m in client.messages("booth-7", "fixation")} == {"all"}
     assert {m["zone"] for m in client.messages("desk", "fixation")} == {"left", "right"}
+
+
+def test_pixels_are_read_by_the_screen_of_the_recordings_own_table(config, tmp_path):
+    rows = [f"{name},{i / 60},{250 + i % 2 / 9},250" for name in ("a-1", "b-1") for i in range(60)]
+    (path := tmp_path / "study.csv").write_text("\n".join(["recording,time,gx,gy", *rows]))
+    options = "--all", "--config", config, "--columns", "t=time,x=gx:px,y=gy:px"
+    said = map(json.loads, gazestream("predict", *options, path).stdout.splitlines())
+    places = [(round(m["x"], 2), m["y"]) for m in said if m["type"] == "fixation"]
+    assert places == [(0.25, 0.5)] * 2

@@ -15,6 +15,9 @@ def convert(
     config: o.ConfigOption = None,
     columns: o.ColumnsOption = None,
     fov: o.FovOption = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Keep the trials, the pupil and the other columns too.")
+    ] = False,
 ) -> None:
     """Print any recording as t,x,y: seconds from 0, and fractions of the screen."""
     from gazestream.recordings import ReadOptions, read_parts
@@ -25,4 +28,4 @@ def convert(
         from gazestream.settings import load_settings
 
         options = o.options_of(load_settings(config, fov=fov), screen, columns)
-    write_csv(lambda: read_parts(recording, options), sys.stdout.buffer)
+    write_csv(lambda: read_parts(recording, options), sys.stdout.buffer, every)

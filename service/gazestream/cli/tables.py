@@ -3,13 +3,12 @@
 import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazestream.cli.options import parse_screen
+from gazestream.cli.options import options_of
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
@@ -30,16 +29,11 @@ def read_in_parts(
 ) -> "Iterator[InParts]":
     """A file that is empty or too sparse stops no other: its fault is added to `unusable`."""
     from gazestream.recordings import read_parts
-    from gazestream.recordings.files import stem_of
     from gazestream.recordings.recording import UnusableError
 
     for path in paths:
-        # A file is named as its stream would be, so that stream's table may give its screen.
-        pixels = parse_screen(screen) or settings.of(stem_of(path)).screen
         try:
-            yield from read_parts(
-                path, replace(settings.read_options(), screen=pixels, columns=columns)
-            )
+            yield from read_parts(path, options_of(settings, screen, columns))
         except UnusableError as error:
             unusable.append(str(error))
 

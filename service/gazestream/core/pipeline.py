@@ -10,6 +10,7 @@ from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
 from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit
 from gazestream.core.jit import Array, Record, clear, kernel, record, step
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
+from gazestream.core.samples import BINARY
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone
@@ -130,13 +131,17 @@ def _stop(state: Record, plan: Record, out: Record) -> None:
 
 
 @step
-def _read(sample: Record, columns: Array, i: int, named: bool) -> None:
+def _read(sample: Record, frame: Array, columns: Array, i: int, named: bool) -> None:
     """Numbers are as precise as a binary frame, so that every way in gives the same result."""
-    sample.t, speed = columns[0, i], 3 - named
-    if named:
-        sample.x, sample.y, sample.zone = math.nan, math.nan, int(columns[1, i])
+    if len(frame):
+        sample.t, sample.x, sample.y = frame[i].t, frame[i].x, frame[i].y
+    elif named:
+        sample.t, sample.zone = columns[0, i], int(columns[1, i])
+        sample.x = sample.y = math.nan
     else:
+        sample.t = columns[0, i]
         sample.x, sample.y = np.float32(columns[1, i]), np.float32(columns[2, i])
+    speed = 3 - named
     sample.speed = columns[speed, i] if len(columns) > speed else math.nan
     sample.has_face = False
     if len(columns) > speed + 1:
@@ -154,24 +159,26 @@ def push(
     table: Array,
     plans: Array,
     outs: Array,
+    binary: bytes,
     columns: Array,
     start: int,
     flags: int,
 ) -> int:
     """Process samples from `start` on. Return where to go on once the rows are read, or -1.
 
-    `columns` has the rows `t, x, y` or `t, zone`, then perhaps the speed, and then perhaps
-    the eyelid and the head's yaw and pitch.
+    Unless the samples are `binary`, `columns` has the rows `t, x, y` or `t, zone`, then perhaps
+    the speed, and then perhaps the eyelid and the head's yaw and pitch.
     """
     state, model, plan, out = states[0], models[0], plans[0], outs[0]
-    clock, named, count, i = state.clock, state.named, columns.shape[1], start
+    frame = np.frombuffer(binary, BINARY)
+    clock, named, count, i = state.clock, state.named, len(frame) + columns.shape[1], start
     out.count = out.taken = 0
     while i < count + (flags & ENDS):
         if out.count > ROWS - ROWS_A_SAMPLE or out.taken == TIMES or (out.count and flags & PAUSES):
             return i
         end = i == count
         if not end:
-            _read(state.offered, columns, i, named)
+            _read(state.offered, frame, columns, i, named)
         verdict, t = admit(clock, state.offered, named, end), state.offered.t
         i += verdict <= TAKE
         if not end and not abs(t) < MAX_TIME and clock.timeless % 200 == 1:

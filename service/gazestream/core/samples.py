@@ -1,7 +1,7 @@
 """Gaze samples, as every source hands them to the engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,6 +61,8 @@ class Samples:
     trial: Array | None = None
     """Names. A trial lasts while `trial` and `stimulus` stay the same, and one is not empty."""
     stimulus: Array | None = None
+    frame: bytes = field(default=b"", init=False, repr=False)
+    """The samples as BINARY rows, if they came so and nobody has asked for their arrays."""
 
     def __len__(self) -> int:
         return len(self.t)
@@ -87,7 +89,28 @@ class Samples:
         return np.asarray(self.zone == "") if across is None else np.isnan(across)
 
 
-COLUMNS = tuple(Samples.__dataclass_fields__)
+BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
+
+
+class Packed(Samples):
+    """A binary frame. The kernel reads its bytes, so arrays are made only when first asked for."""
+
+    __slots__ = ()
+
+    def __init__(self, frame: bytes) -> None:
+        self.frame = frame
+
+    def __len__(self) -> int:
+        return len(self.frame) // 16
+
+    def __getattr__(self, name: str) -> Any:
+        rows = np.frombuffer(self.frame, BINARY)
+        self.__class__ = Samples  # type: ignore[assignment]
+        Samples.__init__(self, rows["t"], rows["x"], rows["y"])
+        return getattr(self, name)
+
+
+COLUMNS = tuple(column.name for column in fields(Samples) if column.init)
 TEXT_COLUMNS = ("zone", "trial", "stimulus")
 
 

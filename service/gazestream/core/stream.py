@@ -46,7 +46,7 @@ from gazestream.errors import GazestreamError
 GENERAL = ""
 """The table of the streams whose name matches no pattern."""
 
-_NO_SAMPLES = Samples(np.zeros(0))
+_NO_COLUMNS = np.zeros((3, 0))
 
 
 class Engine:
@@ -164,6 +164,8 @@ class Stream:
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
+        if samples.frame and self.named is False and not (self.ledger or self.station.correction):
+            return self._messages(None, _NO_COLUMNS, MORE, samples.frame)
         if samples.zone is None or not self._watches:
             return self._push(samples)
         messages: list[Message] = []
@@ -218,7 +220,7 @@ class Stream:
 
     def finish(self) -> list[Message]:
         """End the stream: close its last fixation and trial, and predict at its last sample."""
-        messages = self._messages(_NO_SAMPLES, np.zeros((3, 0)), ENDS)
+        messages = self._messages(None, _NO_COLUMNS, ENDS)
         if ledger := self.ledger:
             closed = ledger.finish(self.recent, self.layouts)
             messages += ledger.messages(self.name, closed, self.layouts)
@@ -228,7 +230,8 @@ class Stream:
         """As `push`, but with the kernel's ROW records, for those who want millions."""
         columns, rows, parts, start = self._columns(samples), this_thread.rows, [], 0
         while start >= 0:
-            start = pipeline.push(*self._arrays, rows.out, columns, start, ENDS if finish else MORE)
+            flags = ENDS if finish else MORE
+            start = pipeline.push(*self._arrays, rows.out, b"", columns, start, flags)
             parts.append(rows.raw())
         return np.concatenate(parts).view(ROW)
 
@@ -376,7 +379,9 @@ class Stream:
             messages += self._messages(part, self._columns(part), MORE)
         return messages
 
-    def _messages(self, samples: Samples, columns: Array, flags: int) -> list[Message]:
+    def _messages(
+        self, samples: Samples | None, columns: Array, flags: int, frame: bytes = b""
+    ) -> list[Message]:
         rows, recent, ledger, stop = this_thread.rows, self.recent, self.ledger, 0
         messages: list[Message] = []
         while stop >= 0:
@@ -384,9 +389,9 @@ class Stream:
             # a trial, so that its message has the same place however the samples are split.
             pauses = PAUSES if self._explains or (ledger and ledger.marks.waiting) else 0
             start = stop
-            stop = pipeline.push(*self._arrays, rows.out, columns, start, flags | pauses)
+            stop = pipeline.push(*self._arrays, rows.out, frame, columns, start, flags | pauses)
             recent.times.frombytes(rows.times[: 8 * rows.count[1]])
-            if samples.pupil is not None or samples.zone is not None:
+            if samples is not None and (samples.pupil is not None or samples.zone is not None):
                 recent.add(columns[0], samples, slice(start, None if stop < 0 else stop))
             if rows.count[0] or len(recent.times) > recent.room:
                 messages += self._with_trials(rows.messages(self.name, self.station))

@@ -82,7 +82,7 @@ class Hub(Dispatcher):
 
     def push(self, viewer: Viewer, samples: Samples) -> None:
         """Run an admitted message's samples through the engine, and publish what they cause."""
-        if not len(samples.t):
+        if not (samples.frame or len(samples.t)):
             return
         try:
             for watcher in self._watchers:

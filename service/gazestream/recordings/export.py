@@ -54,9 +54,10 @@ def _series(key: str, values: Array) -> pl.Series:
     return pl.Series(key, values, nan_to_null=True)
 
 
-def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO) -> None:
+def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO, every: bool) -> None:
     """Each recording as positions, from time 0. Several also get their name, subject and label.
 
+    With `every`, the optional columns follow, such as the pupil and the trial.
     The header must cover all of them, so what is too long to hold is read twice.
     """
     held: list[tuple[Recording, list[Samples]]] = []
@@ -68,6 +69,7 @@ def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO) -> None:
             columns |= dict.fromkeys(_in_order(_as_positions(part[:0], recording)))
             if (count := count + len(part)) <= _MOST_HELD:
                 held[-1][1].append(part)
+    columns = {key: None for key in columns if every or key in (*_FIRST, "speed_kmh")}
     if "zone" in columns and "x" in columns:
         raise GazestreamError("one table cannot hold both zones and x and y")
     named = [key for key in _NAMED if len(held) > 1 and any(getattr(r, key) for r, _ in held)]

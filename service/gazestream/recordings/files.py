@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
@@ -47,6 +48,7 @@ def read_file(path: Path, options: ReadOptions, hold: bool = False) -> Iterator[
 
     With `hold`, the caller will keep all parts anyway, so the reader may trade memory for time.
     """
+    options = replace(options, screen=options.screen_of(stem_of(path)))
     for recording, parts in _guarded(_recognise(path, options, hold), path):
         yield with_options(recording, options), _guarded(parts, path)
 
@@ -57,7 +59,7 @@ def stem_of(path: Path) -> str:
 
 def with_options(recording: Recording, options: ReadOptions) -> Recording:
     recording.fov = options.fov or recording.fov
-    recording.screen = recording.screen or options.screen
+    recording.screen = recording.screen or options.screen_of(recording.name)
     if recording.samples.zone is None:
         recording.setup = options.setup or recording.setup
     return recording

@@ -106,7 +106,11 @@ class Settings(StreamSettings):
         """How to read the source of this stream, or with None any source."""
         own = self if stream is None else self.of(stream)
         fov = Fov(*own.fov) if own.fov else None
-        return ReadOptions(fov, own.screen, own.setup, profiles=self.profiles)
+        screens = [
+            (pattern, table.screen if table.screen != own.screen else None)
+            for pattern, table in self.streams.items()
+        ]
+        return ReadOptions(fov, own.screen, own.setup, None, self.profiles, tuple(screens))
 
     def credentials(self) -> tuple[str | None, str | None]:
         """The broker's user name and password."""

@@ -238,7 +238,7 @@ def test_a_direction_becomes_angles(read):
 def test_convert_takes_the_configs_screen_and_places_angles(write):
     config = write("screen = [800, 600]\nfov = [40, 20]\n", "lab.toml")
     assert convert(write("t,x,y\n0,200,300\n"), "--config", config).row(0) == (0, 0.25, 0.5)
-    table = convert(write("t,yaw,pitch,eyelid\n0,10,5,7\n"), "--config", config)
+    table = convert(write("t,yaw,pitch,eyelid\n0,10,5,7\n"), "--all", "--config", config)
     assert table.to_dicts() == [{"t": 0, "x": 0.75, "y": 0.25, "eyelid": 7}]
 
 

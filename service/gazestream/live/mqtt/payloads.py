@@ -1,6 +1,7 @@
 """What trackers send over MQTT: JSON samples, JSON frames and binary frames."""
 
 import re
+import struct
 from contextlib import suppress
 from typing import Annotated, Any, NotRequired, Required
 
@@ -10,7 +11,7 @@ from pydantic import ConfigDict, Field, OnErrorOmit, TypeAdapter, ValidationErro
 from typing_extensions import TypedDict
 
 from gazestream.core.classify.model import Degrees
-from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Samples, Setup
+from gazestream.core.samples import BINARY, MIN_CONFIDENCE, TEXT_COLUMNS, Packed, Samples, Setup
 from gazestream.core.signal.clock import HOLD, HOLE
 from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError, first_problem
@@ -18,7 +19,9 @@ from gazestream.errors import GazestreamError, first_problem
 MAX_BYTES = 1 << 20
 MAX_SAMPLES = 1 << 16
 MAX_SECONDS = 3600
-BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
+_BRIEF = int(MAX_SECONDS / HOLE)
+"""So few samples cannot cover that."""
+
 FORMS = (("x", "y"), ("zone",), ("yaw", "pitch"))
 """The ways to give gaze. Of several in one message, the first counts."""
 _NOT_PASSED_ON = {"confidence", *(key for keys in FORMS for key in keys)}
@@ -106,6 +109,8 @@ def read_json(payload: bytes) -> Samples:
         payload = _EMPTY.sub(b"null", payload)
     found = _as_frame(payload)
     count = len(found["t"])
+    if len(found) == 3 and count <= _BRIEF and (frame := _as_binary(found, count)):
+        return Packed(frame)
     for key, values in found.items():
         if not isinstance(values, list):
             values = [values] * count
@@ -122,6 +127,16 @@ def read_json(payload: bytes) -> Samples:
             values[lost] = "" if key == "zone" else np.nan
     others = {key: values for key, values in found.items() if key not in _NOT_PASSED_ON}
     return _short(Samples(**gaze, **others))
+
+
+def _as_binary(found: dict[str, Any], count: int) -> bytes:
+    """Nothing, unless these are plain positions. Packing a few costs less than making arrays."""
+    values = found["t"] * 3
+    try:
+        values[::3], values[1::3], values[2::3] = found["t"], found["x"], found["y"]
+        return struct.pack("<" + "dff" * count, *values)
+    except (KeyError, ValueError, TypeError, OverflowError, struct.error):
+        return b""
 
 
 def _form(found: dict[str, Any]) -> tuple[str, ...]:
@@ -150,10 +165,9 @@ def _is_sample(payload: bytes) -> bool:
 
 
 def read_binary(payload: bytes) -> Samples:
-    if len(_sized(payload)) % BINARY.itemsize:
+    if len(_sized(payload)) % 16:
         raise GazestreamError(f"a binary frame has 16 bytes a sample, but this has {len(payload)}")
-    rows = np.frombuffer(payload, BINARY)
-    return _short(Samples(rows["t"], rows["x"], rows["y"]))
+    return Packed(payload) if len(payload) <= 16 * _BRIEF else _short(Packed(payload))
 
 
 def read_info(payload: bytes) -> Info:
@@ -198,7 +212,7 @@ def _validated(validator: Any, payload: bytes) -> Any:
 
 def _short(samples: Samples) -> Samples:
     """Each second of a frame asks for a prediction, so its time needs a limit as its size does."""
-    if len(samples.t) > MAX_SECONDS / HOLE:
+    if len(samples) > _BRIEF:
         with np.errstate(all="ignore"):
             steps = np.diff(samples.t)
         if steps[(steps > 0) & (steps <= HOLD)].sum() > MAX_SECONDS:

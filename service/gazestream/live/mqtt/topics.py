@@ -62,7 +62,7 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
     start = len(prefix) + 1
 
     def push(viewer: Viewer, samples: Samples) -> None:
-        if len(samples.t) > PART:
+        if len(samples) > PART:
             parts = [samples[at : at + PART] for at in range(PART, len(samples), PART)]
             backlog.put_back(viewer.name, parts, viewer.seen - viewer.waited)
             samples = samples[:PART]

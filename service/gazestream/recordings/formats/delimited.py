@@ -208,7 +208,7 @@ class TableReader:
             groups = self.roster.whole(block.groups)
             for key, rows in groups.items():
                 if not self.screens.get(key):
-                    self.screens[key] = self._screen(block.rows, rows)
+                    self.screens[key] = self._screen(block.rows, rows, key[0])
             if groups:
                 samples = self._read(block, groups)
             for key, rows in groups.items():
@@ -276,11 +276,11 @@ class TableReader:
         units.check_clock(t / per_second, zones, self.names.shown(self.clock), bool(choices))
         return per_second
 
-    def _screen(self, block: Rows, rows: slice | Array) -> Size | None:
+    def _screen(self, block: Rows, rows: slice | Array, name: str) -> Size | None:
         sides = [float(np.fmax.reduce(block.numbers[place][rows])) for place in self.size]
         if len(sides) == 2 and all(1 <= side < 1e6 for side in sides):
             return sides[0], sides[1]
-        return self.mapping.profile.screen or self.options.screen
+        return self.mapping.profile.screen or self.options.screen_of(name)
 
 
 def _in_order(parts: Iterator[Samples]) -> Iterator[Samples]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.recordings.trackers.profiles import Profile
@@ -19,6 +20,12 @@ class ReadOptions:
     """The layout of any other table, such as `t=time:ms,x=gx:px,y=gy:px,lost=0`."""
     profiles: Sequence[Profile] = ()
     """Tried before the built-in profiles."""
+    screens: Sequence[tuple[str, tuple[float, float] | None]] = ()
+    """In place of `screen`, for recordings whose name matches a pattern. The first match wins."""
+
+    def screen_of(self, name: str) -> tuple[float, float] | None:
+        own = (screen for pattern, screen in self.screens if fnmatchcase(name, pattern))
+        return next(own, None) or self.screen
 
 
 DEFAULTS = ReadOptions()
