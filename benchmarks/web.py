@@ -19,7 +19,7 @@ import psutil
 from benchmarks.harness import Figure, cpu, cpu_seconds, show
 from gazestream import Engine, Samples, load_model
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.web.roster import Roster
+from gazestream.live.web.history.roster import Roster
 from gazestream.settings import load_settings
 from support.gaze import STYLES, simulated
 from support.parts import Mosquitto, Process, binary, until

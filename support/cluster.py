@@ -18,7 +18,7 @@ import trustme
 from paho.mqtt import client as paho
 
 from gazestream import shipped
-from gazestream.live.cluster.layout import log_name
+from gazestream.live.cluster.jetstream.layout import log_name
 from support.parts import Process, binary, free_port, gazestream, listening, until
 
 NATS = shutil.which(

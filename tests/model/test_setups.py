@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gazestream as gs
-from gazestream.cli import output
+from gazestream.cli.shared import output
 from gazestream.core.classify import alphabets
 from gazestream.core.classify.channels import WORDS, Encoding
 from gazestream.core.classify.signature import permutation

@@ -7,22 +7,22 @@ import sys
 
 import typer
 
-from gazestream.cli.calibrate import calibrate
-from gazestream.cli.cluster import cluster
-from gazestream.cli.compare import compare
-from gazestream.cli.convert import convert
-from gazestream.cli.demo import demo
-from gazestream.cli.driving import alerts, drives
-from gazestream.cli.evaluate import evaluate
-from gazestream.cli.predict import predict
-from gazestream.cli.record import record
-from gazestream.cli.replay import replay
-from gazestream.cli.schemas import schemas
-from gazestream.cli.serve import config, serve
-from gazestream.cli.similarity import similarity
-from gazestream.cli.streams import streams
-from gazestream.cli.study import fixations, measures, quality
-from gazestream.cli.train import train
+from gazestream.cli.live.cluster import cluster
+from gazestream.cli.live.demo import demo
+from gazestream.cli.live.record import record
+from gazestream.cli.live.replay import replay
+from gazestream.cli.live.schemas import schemas
+from gazestream.cli.live.serve import config, serve
+from gazestream.cli.live.streams import streams
+from gazestream.cli.offline.calibrate import calibrate
+from gazestream.cli.offline.compare import compare
+from gazestream.cli.offline.convert import convert
+from gazestream.cli.offline.driving import alerts, drives
+from gazestream.cli.offline.evaluate import evaluate
+from gazestream.cli.offline.predict import predict
+from gazestream.cli.offline.similarity import similarity
+from gazestream.cli.offline.study import fixations, measures, quality
+from gazestream.cli.offline.train import train
 from gazestream.errors import GazestreamError, needing_packages
 
 app = typer.Typer(

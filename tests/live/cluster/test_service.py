@@ -13,9 +13,9 @@ import pytest
 from playwright.async_api import expect
 
 from gazestream import Engine, GazestreamError, load_model
-from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.layout import prepare, read_layout
-from gazestream.live.cluster.lease import PIECE, Lease, Lost
+from gazestream.live.cluster.jetstream.bus import Bus
+from gazestream.live.cluster.jetstream.layout import prepare, read_layout
+from gazestream.live.cluster.partitions.lease import PIECE, Lease, Lost
 from gazestream.live.cluster.service import joined, work
 from gazestream.settings import load_settings
 from support.cluster import PASSWORDS, Cluster, Fleet, Servers

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from gazestream import Samples, load_settings
-from gazestream.live.cluster.hub import Turn, WorkerHub
-from gazestream.live.cluster.viewers import restore_viewers, save_viewers
+from gazestream.live.cluster.partitions.hub import Turn, WorkerHub
+from gazestream.live.cluster.partitions.viewers import restore_viewers, save_viewers
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import write_frame
 from gazestream.live.output import Listener

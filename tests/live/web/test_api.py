@@ -19,7 +19,7 @@ from gazestream import Samples
 from gazestream.core.messages import Error
 from gazestream.errors import GazestreamError
 from gazestream.live.service import running
-from gazestream.live.web import pages, thinning
+from gazestream.live.web.page import pages, thinning
 from gazestream.settings import Address, Settings, load_settings
 from support.gaze import simulated
 from support.parts import Mosquitto, Process, gazestream, until

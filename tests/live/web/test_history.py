@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazestream.core.messages import Attention, Fixation, Prediction
-from gazestream.live.web import roster as limits
+from gazestream.live.web.history import roster as limits
 from gazestream.live.web.history import views
 from gazestream.live.web.history.export import predictions_csv
+from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.history.run import RUN_BYTES
-from gazestream.live.web.roster import Roster
 from gazestream.recordings.formats.cells import guard
 from support.gaze import simulated
 from support.parts import until

@@ -8,7 +8,8 @@ from playwright.async_api import expect
 
 from gazestream import Samples
 from gazestream.live import hub
-from gazestream.live.web import outbox, roster
+from gazestream.live.web import outbox
+from gazestream.live.web.history import roster
 from support.accessibility import violations_in_every_guise
 from support.gaze import simulated
 from support.parts import until

@@ -6,8 +6,8 @@ from contextlib import AbstractAsyncContextManager
 from itertools import cycle
 from time import perf_counter
 
-from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.subjects import subject_of
+from gazestream.live.cluster.jetstream.bus import Bus
+from gazestream.live.cluster.jetstream.subjects import subject_of
 from gazestream.live.mqtt.client import Client
 from gazestream.live.mqtt.connection import PROBE_EVERY, Connection
 from gazestream.live.mqtt.presence import Presence

@@ -5,8 +5,8 @@ from time import perf_counter
 
 from pydantic import BaseModel
 
-from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.layout import Layout
+from gazestream.live.cluster.jetstream.bus import Bus
+from gazestream.live.cluster.jetstream.layout import Layout
 
 REPORT_EVERY = 0.2
 GONE = 0.8

@@ -11,12 +11,12 @@ from gazestream.core import checkpoint
 from gazestream.core.messages import Message
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
-from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.hub import WorkerHub
-from gazestream.live.cluster.layout import Layout, patiently, read_layout
+from gazestream.live.cluster.jetstream.bus import Bus
+from gazestream.live.cluster.jetstream.layout import Layout, patiently, read_layout
+from gazestream.live.cluster.jetstream.subjects import subject_of
 from gazestream.live.cluster.link import Link
+from gazestream.live.cluster.partitions.hub import WorkerHub
 from gazestream.live.cluster.roster import Roster
-from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.cluster.worker import Worker
 from gazestream.live.mqtt.topics import Topics
 from gazestream.live.output import Output

@@ -13,10 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction, Trial
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
-from gazestream.live.cluster.bus import Bus
-from gazestream.live.cluster.layout import Layout
+from gazestream.live.cluster.jetstream.bus import Bus
+from gazestream.live.cluster.jetstream.layout import Layout
+from gazestream.live.cluster.jetstream.subjects import subject_of
 from gazestream.live.cluster.roster import Roster
-from gazestream.live.cluster.subjects import subject_of
 from gazestream.live.mqtt.payloads import read_binary, read_json
 from gazestream.live.output import Output
 from gazestream.live.web.source import Load, Show

@@ -9,10 +9,10 @@ import socket
 from contextlib import suppress
 from functools import partial
 
-from gazestream.live.cluster.bus import Bus, Unavailable
-from gazestream.live.cluster.hub import WorkerHub
-from gazestream.live.cluster.layout import ACKNOWLEDGED, Layout, read_layout
-from gazestream.live.cluster.partition import Partition
+from gazestream.live.cluster.jetstream.bus import Bus, Unavailable
+from gazestream.live.cluster.jetstream.layout import ACKNOWLEDGED, Layout, read_layout
+from gazestream.live.cluster.partitions.hub import WorkerHub
+from gazestream.live.cluster.partitions.partition import Partition
 from gazestream.live.cluster.roster import REPORT_EVERY, Report, Roster
 from gazestream.live.mqtt.refusals import Refused
 

@@ -14,9 +14,9 @@ from gazestream.core.stream import GENERAL, Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.output import Listener
 from gazestream.live.web.history.export import predictions_csv, trials_csv
+from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.history.run import Run
 from gazestream.live.web.outbox import Clients
-from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Source
 
 

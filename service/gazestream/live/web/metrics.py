@@ -14,8 +14,8 @@ from prometheus_client.registry import Collector
 
 from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.web.history.log import STALE
+from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.outbox import Clients
-from gazestream.live.web.roster import Roster
 from gazestream.live.web.source import Load, Source
 
 

@@ -25,14 +25,14 @@ from gazestream.live.web.api import (
     asked_table,
 )
 from gazestream.live.web.board import board_routes
-from gazestream.live.web.controls import Controls
 from gazestream.live.web.gaze_socket import gaze_routes
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
+from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
-from gazestream.live.web.pages import Pages
-from gazestream.live.web.roster import Roster
-from gazestream.live.web.setup import Setup
+from gazestream.live.web.page.controls import Controls
+from gazestream.live.web.page.pages import Pages
+from gazestream.live.web.page.setup import Setup
 from gazestream.live.web.source import HubSource, Source
 from gazestream.settings import Address, Settings, secret
 

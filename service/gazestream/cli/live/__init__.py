@@ -1,0 +1,1 @@
+"""The commands that run the service, or talk to live streams."""

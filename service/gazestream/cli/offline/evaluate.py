@@ -1,0 +1,172 @@
+"""`gazestream evaluate`"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from gazestream.cli.shared import options as o
+from gazestream.cli.shared import scanpath_options as papers
+from gazestream.cli.shared import training_options as t
+from gazestream.cli.shared import trial_options as by
+from gazestream.cli.shared.output import progress_bar, writable
+from gazestream.errors import GazestreamError
+
+LENGTHS = (2, 5, 10, 20, 30, 60, 120)
+HELD_OUT = {
+    "datasets": "each data set held out in turn",
+    "people": "people held out",
+    "recordings": "recordings held out, not people: this says nothing of new people",
+    "time": "stretches of time held out, not people: this says nothing of new people",
+    "test set": "on the test set",
+}
+
+
+@papers.including(method=papers.method_options, classifier=papers.classifier_options)
+def evaluate(
+    datasets: o.Datasets,
+    test: Annotated[
+        Path | None, typer.Option(metavar="DATASET", help="Train on all, and test on this.")
+    ] = None,
+    window: o.WindowOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Write a page of plots.")
+    ] = None,
+    switching: Annotated[
+        bool, typer.Option("--switching", help="Also change activity each minute.")
+    ] = False,
+    split: Annotated[
+        Literal["datasets", "people", "recordings", "time"] | None,
+        typer.Option(help="What to hold out."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Test this model, and train none.")
+    ] = None,
+    fov: o.FovOption = None,
+    setup: o.SetupOption = None,
+    config: o.ConfigOption = None,
+    screen: o.ScreenOption = None,
+    columns: o.ColumnsOption = None,
+    general: t.GeneralOption = False,
+    foreign: t.ForeignOption = None,
+    merge: t.MergeOption = None,
+    drop: t.DropOption = None,
+    local_ids: t.LocalIdsOption = False,
+    trials: by.Trials = False,
+    stimulus: by.Stimuli = None,
+    label_by_stimulus: by.ByStimulus = False,
+    *,
+    method: Any,
+    classifier: Any,
+) -> None:
+    """Measure accuracy on people that the model has not seen. Or that of a paper's --method."""
+    from gazestream.model import evaluation
+    from gazestream.model.file import load_model
+    from gazestream.model.labels import relabel
+    from gazestream.recordings import read_usable
+    from gazestream.settings import load_settings
+
+    settings = load_settings(config, fov=fov, setup=setup)
+    options = o.options_of(settings, screen, columns)
+    if report:
+        writable(report, *datasets, test, *foreign or ())
+    if sum(choice is not None for choice in (test, split, model)) > 1:
+        raise GazestreamError("give only one of --test, --split and --model")
+    of_paper = papers.given(**method.keywords, **classifier.keywords)
+    if of_paper and (model or switching or not of_paper.keys() & {"method", "classifier"}):
+        raise GazestreamError("the paper's options need --method, without --model or --switching")
+    if (general or foreign) and (model or of_paper):
+        raise GazestreamError(
+            "--general and --foreign train a model, so not with --model or --method"
+        )
+    merges = t.parse_merges(merge)
+    asked: dict[str, Any] = {"switching": switching, "lengths": LENGTHS * bool(report)}
+    with progress_bar("Evaluating") as progress:
+        recordings, unseen = read_usable(*datasets, *[test] if test else [], options=options), None
+        tested = recordings[-1].dataset
+        recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
+        rules = by.rules_for(recordings, settings)
+        recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
+        if test:
+            unseen = [recording for recording in recordings if recording.dataset == tested]
+            recordings = [recording for recording in recordings if recording.dataset != tested]
+        if model:
+            found = evaluation.evaluate_model(
+                load_model(model),
+                recordings,
+                window,
+                rules=rules,
+                progress=progress,
+                **asked,
+            )
+        elif of_paper:
+            from gazestream.analysis.evaluation import evaluate_method
+
+            how = method(rules.zones), classifier()
+            found = evaluate_method(recordings, *how, unseen, window, by=split, progress=progress)
+        else:
+            found = evaluation.evaluate(
+                recordings,
+                unseen,
+                window,
+                by=split,
+                rules=rules,
+                general=general,
+                foreign=t.read_foreign(foreign, options),
+                progress=progress,
+                **asked,
+            )
+    if (longest := found.cold.age.max()) < found.window - 1:
+        note = f"no recording fills the {found.window:g} s window; the longest is {longest:.3g} s"
+        print(note, file=sys.stderr)
+    summary = found.summary()
+    if as_json:
+        print(json.dumps(summary))
+    else:
+        _show(summary)
+    if report:
+        from gazestream.analysis.reports.evaluation_report import write_report
+
+        write_report(found, HELD_OUT[found.held_out], report)
+
+
+def _show(summary: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    from gazestream.model.evaluation import dataset_rows
+
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console.print(f"Cold {summary['window']:g} s windows, {HELD_OUT[summary['held_out']]}")
+    console.print(_lines(summary))
+    if live := summary.get("switching"):
+        delay = "over a minute" if live["median_delay"] is None else f"{live['median_delay']:g} s"
+        console.print(f"Switching activity each minute\n{_lines(live)}")
+        console.print(f"  label changes      {live['label_changes_a_minute']:.2f} a minute")
+        console.print(f"  median delay       {delay}")
+    table = Table("truth \\ guess", *(str(i + 1) for i in range(len(summary["classes"]))), box=None)
+    for i, (name, row) in enumerate(zip(summary["classes"], summary["confusion"], strict=True)):
+        table.add_row(f"{i + 1} {name}", *map(str, row))
+    console.print(table)
+    if "by_dataset" in summary:
+        table = Table("data set", "class", "windows", "right", "wrong", "no label", box=None)
+        for row in dataset_rows(summary):
+            table.add_row(*row)
+        console.print("\nLabels by data set. The mean is over data sets, then over classes.")
+        console.print(table)
+
+
+def _lines(found: dict[str, Any]) -> str:
+    interval = " (95% over people: {:.3f} to {:.3f})".format(*found["interval"] or (0, 0))
+    right = f", of which {found['answered_accuracy'] or 0:.3f} are right"
+    return (
+        f"  accuracy           {found['accuracy']:.3f}{interval * bool(found['interval'])}\n"
+        f"  macro F1           {found['macro_f1']:.3f}\n"
+        f"  calibration error  {found['calibration_error']:.3f}\n"
+        f"  coverage           {found['coverage']:.1%} of {found['windows']:,} get a label"
+        + right
+        * bool(found["coverage"])
+    )

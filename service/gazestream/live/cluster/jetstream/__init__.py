@@ -1,0 +1,1 @@
+"""The NATS servers: the connection to them, and the streams that they keep."""

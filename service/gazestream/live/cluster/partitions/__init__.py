@@ -1,0 +1,1 @@
+"""One worker's work on one partition: its lease, its gaze and its checkpoint."""

@@ -1,0 +1,1 @@
+"""What the dashboard's page is sent, and what it can change."""
