@@ -6,7 +6,9 @@ import numpy as np
 
 from benchmarks.harness import Figure, main
 from gazestream import Engine, Fov, load_model, read_recordings, train
+from gazestream.core.classify.decision import UNFAMILIAR
 from gazestream.model import metrics
+from gazestream.model.corpus import labelled
 from gazestream.model.fit.foreign import learn_foreign
 from gazestream.model.fit.mirror import mirror_image
 from gazestream.model.protocols import Trials, cold
@@ -67,7 +69,7 @@ def lund(data):
     """Looking at pictures and films at 200 and 500 Hz. It had no part in any choice."""
     files = (read_recordings(path)[0] for path in sorted(data.glob("lund/*.csv")))
     viewings = [replace(r, label="look", fov=Fov(31.7, 25.2)) for r in files]
-    return labels("general on lund", cold(Engine(load_model()), viewings, WINDOW))[:2]
+    return labels("general on lund", cold(Engine(load_model()), labelled(viewings), WINDOW))[:2]
 
 
 def as_read_or_look(model, recordings):
@@ -83,14 +85,17 @@ def as_read_or_look(model, recordings):
 
 
 def away(name, recordings):
-    """A third of the other set-ups at a time is kept out of the foreign gaze, and tested."""
+    """Half of the other set-ups at a time are kept out of the foreign gaze, and tested."""
     model, own = load_model(name), [r for r in recordings if r.dataset == HOMES[name][0]]
-    others, parts = sorted({r.dataset for r in recordings} - set(HOMES[name])), []
-    for tested in (others[fold::3] for fold in range(3)):
-        foreign = [r for r in recordings if r.dataset in set(others) - set(tested)]
-        unseen = [r for r in read_or_look(recordings) if r.dataset in tested]
+    others, parts = sorted({r.dataset for r in recordings} - {HOMES[name][0]}), []
+    scored = [replace(r, samples=cut(r.samples, 0, 100)) for r in read_or_look(recordings)]
+    for tested in (others[::2], others[1::2]):
+        foreign = [r for r in recordings if r.dataset not in {*tested, *HOMES[name]}]
+        unseen = [r for r in scored if r.dataset in tested]
         parts.append(as_read_or_look(learn_foreign(model, own, foreign), unseen))
-    return labels(f"{name} on other set-ups", Trials.join(parts))
+    trials, work = Trials.join(parts), f"{name} on other set-ups"
+    unfamiliar = trials.balance @ (trials.reason == UNFAMILIAR)
+    return [*labels(work, trials), Figure(f"{work}: unfamiliar", unfamiliar, "")]
 
 
 def run(data):

@@ -9,6 +9,7 @@ import pytest
 from gazestream import Engine, load_model, read_dataset
 from gazestream.core.checkpoint import restore
 from gazestream.core.rules.plan import Rules
+from gazestream.model.fit.mirror import mirror_image
 from support.gaze import simulated
 from support.scripted import of
 from support.web import served
@@ -31,6 +32,13 @@ def test_a_model_of_version_1_still_says_the_same():
     last = of(stream.push(samples) + stream.finish(), "prediction")[-1]
     assert (last.label, last.probabilities["scan"]) == ("read", pytest.approx(0.0065788, abs=1e-6))
     assert (last.nearest[0].recording, last.nearest[0].similarity) == ("p1_read", 0.691)
+
+
+def test_a_model_of_version_2_still_says_the_same_of_mirrored_gaze():
+    stream = Engine(load_model(STORED / "version-2.model")).stream()
+    samples = mirror_image(read_dataset(STORED / "version-1-recordings")[0]).samples
+    last = of(stream.push(samples) + stream.finish(), "prediction")[-1]
+    assert (last.label, last.probabilities["scan"]) == ("read", pytest.approx(0.0422453, abs=1e-6))
 
 
 def test_a_checkpoint_of_version_1_goes_on():
