@@ -1,9 +1,7 @@
 """`gazestream fixations`, `measures` and `quality`"""
 
-import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -72,8 +70,7 @@ def measures(
             unseen.pop(row.stimulus or "", None)
             yield row
 
-    with _rare_collections():
-        print_table(ZoneRow._fields, _of_each(rows, recordings, settings, screen, columns))
+    print_table(ZoneRow._fields, _of_each(rows, recordings, settings, screen, columns))
     if unseen:
         more = f" and {len(unseen) - 1} more" if len(unseen) > 1 else ""
         print(f"No trial shows {next(iter(unseen))!r}{more}, which have zones.", file=sys.stderr)
@@ -121,17 +118,6 @@ def quality(
         paths = [Path(config or ""), *recordings]
         beside = [path if path.is_dir() else path.parent for path in paths]
         save_page(quality_report(drawn, [pictures] if pictures else beside), report, figures)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Millions of rows hold no cycles, and looking for some would take a third of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(500_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _of_each(
