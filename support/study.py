@@ -43,7 +43,7 @@ def with_columns(gaze, markers):
 
 def write_table(recordings, path):
     with path.open("wb") as file:
-        write_csv(lambda: ((each, iter([each.samples])) for each in recordings), file)
+        write_csv(lambda: ((each, iter([each.samples])) for each in recordings), file, every=True)
 
 
 def zone_of(x, y, stimulus):
