@@ -13,6 +13,18 @@ class GazestreamError(ValueError):
 
 
 @contextmanager
+def about(place: object) -> Iterator[None]:
+    """Put the place, such as a file or a line, in front of any error that comes up."""
+    try:
+        yield
+    except GazestreamError as error:
+        kind = type(error) if len(error.args) == 1 else GazestreamError
+        raise kind(f"{place}: {error}") from None
+    except OSError as error:
+        raise GazestreamError(f"{place}: {(error.strerror or str(error)).lower()}") from None
+
+
+@contextmanager
 def needing_packages() -> Iterator[None]:
     """An install for a car or a home may leave out what only training and plots need."""
     try:

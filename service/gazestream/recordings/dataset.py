@@ -9,17 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from gazestream.core.samples import Samples
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.recordings import manifest
 from gazestream.recordings.files import joined, read_file, stem_of, with_options, with_warnings
 from gazestream.recordings.formats.cells import read_text
-from gazestream.recordings.formats.header import (
-    MAX_RECORDINGS,
-    Header,
-    NoTableError,
-    about,
-    search_header,
-)
+from gazestream.recordings.formats.header import MAX_RECORDINGS, Header, NoTableError, search_header
 from gazestream.recordings.formats.text import Text, open_texts
 from gazestream.recordings.recording import InParts, Recording, UnusableError
 from gazestream.recordings.trackers.names import Names

@@ -11,7 +11,8 @@ from typing import TypeVar
 import numpy as np
 
 from gazestream.core.samples import Samples, join
-from gazestream.recordings.formats.header import NoTableError, about
+from gazestream.errors import about
+from gazestream.recordings.formats.header import NoTableError
 from gazestream.recordings.formats.text import Text, open_texts, read_start
 from gazestream.recordings.recording import InParts, Recording
 from gazestream.recordings.trackers.options import DEFAULTS, ReadOptions

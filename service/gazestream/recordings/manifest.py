@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from gazestream.core.samples import Fov, Setup
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.recordings.formats.cells import guard, is_total, read_path, read_text
-from gazestream.recordings.formats.header import about, find_header
+from gazestream.recordings.formats.header import find_header
 from gazestream.recordings.formats.text import Text, open_texts
 from gazestream.recordings.trackers.names import Names
 

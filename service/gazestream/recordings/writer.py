@@ -20,9 +20,8 @@ from filelock import FileLock, Timeout
 from gazestream.atomic import write_file
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.trials.marks import Marker
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.recordings import manifest
-from gazestream.recordings.formats.header import about
 from gazestream.recordings.manifest import Entry, Manifest
 from gazestream.recordings.tail import Tail
 from gazestream.recordings.trackers.units import MAX_TIME

@@ -1,6 +1,7 @@
 """What stands behind the board, on a clock that the test moves."""
 
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -94,6 +95,12 @@ async def test_a_fit_that_is_no_better_is_refused(sofa, tmp_path):
         assert cause in sofa.follow(aim)
     assert sofa.seat.station.correction is None
     assert not (tmp_path / FOLDER).exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+async def test_a_teach_folder_that_a_calibration_makes_is_private(monkeypatch, tmp_path):
+    assert Sofa(monkeypatch, tmp_path / "teach").seats.corrections.keep("sofa", Correction(), 0.5)
+    assert (tmp_path / "teach").stat().st_mode & 0o777 == 0o700
 
 
 async def test_confirmed_commands_follow_drift_once_calibrated(sofa, monkeypatch, tmp_path):

@@ -134,10 +134,8 @@ async def test_the_recorder_keeps_only_what_has_begun_and_takes_a_late_descripti
     with pytest.raises(GazestreamError, match="both zones and x and y"):
         recorder.add("a", Samples(np.ones(1), zone=np.array(["lamp"], object)))
     recorder.add("a", samples[50:], Fov(82, 82), "head-mounted")
-    assert await recorder.end("silent") is None
-    entry = await recorder.end("a")
     await recorder.close()
-    assert recorder.saved == [entry]
+    assert [entry.stream for entry in recorder.saved] == ["a"]
     (recording,) = read_dataset(tmp_path)
     assert (recording.fov, recording.setup) == ((82, 82), "head-mounted")
     assert_same(recording, samples[10:])

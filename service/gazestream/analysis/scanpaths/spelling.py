@@ -10,10 +10,9 @@ from gazestream.analysis.symbols import Symbols
 from gazestream.core.jit import Array
 from gazestream.core.samples import DEFAULT_FOV, Fov
 from gazestream.core.scanpath import find_fixations
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.model.windows import steady
 from gazestream.recordings import Recording
-from gazestream.recordings.formats.header import about
 from gazestream.recordings.trials import stimulus_of
 
 RUN_S = 0.1

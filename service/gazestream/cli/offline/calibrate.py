@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 
 
 def calibrate(
@@ -21,7 +21,6 @@ def calibrate(
     from gazestream.core.samples import DEFAULT_FOV
     from gazestream.core.signal import calibration
     from gazestream.core.signal.correction import Correction
-    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     options = o.options_of(load_settings(config, fov=fov), screen, columns)

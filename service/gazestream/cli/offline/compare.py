@@ -12,7 +12,7 @@ from gazestream.cli.shared import trial_options as by
 from gazestream.cli.shared.options import option
 from gazestream.cli.shared.output import progress_bar
 from gazestream.cli.shared.scanpath_options import given
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 
 if TYPE_CHECKING:
     from gazestream.analysis.compare.comparison import Comparison
@@ -67,7 +67,6 @@ def compare(
     from gazestream.analysis.compare.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
     from gazestream.recordings import read_usable
-    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)

@@ -13,7 +13,7 @@ from gazestream.cli.shared import scanpath_options as shared
 from gazestream.cli.shared import trial_options as by
 from gazestream.cli.shared.options import option
 from gazestream.cli.shared.output import progress_bar
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 
 if TYPE_CHECKING:
     from gazestream.analysis.similarities import Neighbour
@@ -54,7 +54,6 @@ def similarity(
     from gazestream.analysis import similarities
     from gazestream.atomic import writing
     from gazestream.recordings import read_usable
-    from gazestream.recordings.formats.header import about
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)

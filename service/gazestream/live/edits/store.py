@@ -1,7 +1,6 @@
 """What the user has added for one table of one config, in a folder under Teach's."""
 
 import asyncio
-import hashlib
 import json
 import logging
 import re
@@ -11,9 +10,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from gazestream.atomic import write_file
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.live.edits.layout import Layout
-from gazestream.recordings.formats.header import about
+from gazestream.live.teach_folder import hashed_name, make_teach_folder
 from gazestream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,7 +20,7 @@ log = logging.getLogger(__name__)
 NAME = "edits.json"
 MAX_PICTURE = 10 << 20
 MAX_PICTURES = 2000
-_STARTS = {"png": rb"\x89PNG\r\n", "jpeg": rb"\xff\xd8\xff", "webp": rb"(?s)RIFF....WEBP"}
+_FIRST_BYTES = {"png": rb"\x89PNG\r\n", "jpeg": rb"\xff\xd8\xff", "webp": rb"(?s)RIFF....WEBP"}
 
 Pictures = dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]+\.(png|jpeg|webp)$")]]
 """A file's name for each stimulus. "" is the picture for when no stimulus has its own."""
@@ -57,7 +56,8 @@ class Store:
 
     def __init__(self, settings: Settings, table: str) -> None:
         self._root = settings.teach_folder
-        self.folder = self._root / "edits" / _digest(json.dumps([settings.config, table]).encode())
+        owner = json.dumps([settings.config, table]).encode()
+        self.folder = self._root / "edits" / hashed_name(owner)
         self.contents = Contents(version=1, config=settings.config, table=table)
         self.problem: str | None = None
         self._unsaved: dict[str, bytes] = {}
@@ -100,30 +100,25 @@ class Store:
         if pictures.pop(stimulus, None) != seen:
             raise GazestreamError("the picture has been changed on another page meanwhile")
         if content:
-            kind = next((kind for kind, start in _STARTS.items() if re.match(start, content)), "")
+            kind = next((k for k, start in _FIRST_BYTES.items() if re.match(start, content)), "")
             if not kind:
                 raise GazestreamError("the picture must be a PNG, JPEG or WebP file")
             if len(pictures) >= MAX_PICTURES:
                 raise GazestreamError(f"there are {MAX_PICTURES:,} pictures, which is the limit")
-            pictures[stimulus] = f"{_digest(content)}.{kind}"
+            pictures[stimulus] = f"{hashed_name(content)}.{kind}"
             self._unsaved[pictures[stimulus]] = content
         self.contents.pictures = pictures
         await self.save()
 
     def _write(self, text: str, new: dict[str, bytes], unused: set[str]) -> None:
-        with about(self.folder):
-            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self._unreadable:  # its owner may yet mend it
-                with suppress(FileNotFoundError):
-                    (self.folder / NAME).replace(self.folder / f"{NAME}.unreadable")
-                self._unreadable = False
+        make_teach_folder(self._root)
+        if self._unreadable:  # keep the file, as its owner may yet mend it
+            with about(self.folder), suppress(FileNotFoundError):
+                (self.folder / NAME).replace(self.folder / f"{NAME}.unreadable")
+            self._unreadable = False
         for name, content in new.items():
             write_file(self.folder / name, content)
         write_file(self.folder / NAME, text)
         for name in unused:
             with suppress(OSError):
                 (self.folder / name).unlink()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

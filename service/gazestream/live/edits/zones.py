@@ -81,8 +81,8 @@ class Zones:
         except ValidationError as error:
             raise GazestreamError(first_problem(error).cause) from None
         engine = self._hub.engine.changed(self._table, rules=rules)
-        if in_pixels := [zone for zone in rules.zones if zone.unit == "px"]:
-            engine.tables[self._table].view().corners(in_pixels[0])  # raises without a screen
+        station = engine.tables[self._table]
+        station.layouts(station.field_of_view(None))  # raises for zones in pixels without a screen
         self._hub.use(engine)
         edit = Edit(configured=self.configured, edited=layout)
         self.layout, self.store.contents.edit = layout, None if layout == self.configured else edit

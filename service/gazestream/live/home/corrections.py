@@ -1,6 +1,5 @@
 """The corrections that were made on the board: in effect, and kept in the Teach folder."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from gazestream.atomic import write_file
 from gazestream.core.signal.correction import Correction
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
+from gazestream.live.teach_folder import hashed_name, make_teach_folder
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +75,10 @@ class Corrections:
         )
         self._kept[stream, kept.pointer] = kept
         self._apply(stream)
-        name = hashlib.sha256(
-            kept.model_dump_json(include={"config", "stream", "pointer"}).encode()
-        )
+        owner = kept.model_dump_json(include={"config", "stream", "pointer"}).encode()
         try:
-            write_file(
-                self._folder / f"{name.hexdigest()[:16]}.json", kept.model_dump_json(indent=1)
-            )
+            make_teach_folder(settings.teach_folder)
+            write_file(self._folder / f"{hashed_name(owner)}.json", kept.model_dump_json(indent=1))
         except GazestreamError as error:
             log.warning("%s", error)
             return False

@@ -42,7 +42,7 @@ class Recorder(Output):
     def __init__(self, writer: DatasetWriter, results: bool = False) -> None:
         self._results = results
         self.writer = writer
-        """Call its methods through `in_turn`."""
+        """Only the writer's thread may call its methods."""
         self.saved: list[Entry] = []
         """The recordings that have ended."""
         self._open: dict[str, _Track] = {}
@@ -86,13 +86,6 @@ class Recorder(Output):
         if track := self._open.pop(stream, None):
             self._ended.append(track)
 
-    async def end(self, name: str) -> Entry | None:
-        """End a recording now. One without samples leaves nothing behind, and gives None."""
-        track = self._open.get(name)
-        self.leave(name)
-        await self.flush()
-        return track.take.entry if track and track.take and track.take.entry.path else None
-
     async def flush(self) -> None:
         """A full disk raises `GazestreamError`. The samples are kept, for the next flush."""
         ended, self._ended = self._ended, []
@@ -100,7 +93,7 @@ class Recorder(Output):
         for track, _ in parts:
             track.waiting = []
         try:
-            await self.in_turn(lambda: self._write(parts, ended))
+            await self._in_writer_thread(lambda: self._write(parts, ended))
         except GazestreamError:
             self._ended += ended
             raise
@@ -120,7 +113,7 @@ class Recorder(Output):
         finally:
             self._thread.shutdown(wait=False)
 
-    async def in_turn(self, work: Callable[[], T]) -> T:
+    async def _in_writer_thread(self, work: Callable[[], T]) -> T:
         """Run `work` on the writer's thread. It is done even if the caller is cancelled."""
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
 

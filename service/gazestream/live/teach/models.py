@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from gazestream.core.classify.model import Model
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.live.hub import Hub
 from gazestream.live.teach.notes import Choice, Notes, changing_notes, read_notes, service_name
 from gazestream.model.file import load_model
-from gazestream.recordings.formats.header import about
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from gazestream.atomic import write_file
-from gazestream.errors import GazestreamError
-from gazestream.recordings.formats.header import about
+from gazestream.errors import GazestreamError, about
 from gazestream.settings import Settings
 
 NAME = "teach.json"

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.live.teach.tracked import tracked_seconds
+from gazestream.live.teach_folder import make_teach_folder
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import manifest, read_recordings
-from gazestream.recordings.formats.header import about
 from gazestream.recordings.writer import DatasetWriter, checked_name
 
 
@@ -37,8 +37,7 @@ class Recordings:
 
     def writer(self) -> DatasetWriter:
         """This makes the folder, so a service that never records leaves nothing."""
-        with about(self.folder):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_teach_folder(self.folder)
         return DatasetWriter(self.folder)
 
     async def reload(self) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from gazestream.core.jit import Array
 from gazestream.core.samples import Samples
 from gazestream.core.signal.clock import HOLD
+from gazestream.core.signal.correction import marks_loss
 
 SILENCE = 0.5
 """Seconds between two positions beyond which the tracker was silent. A zone holds for longer."""
@@ -37,7 +38,6 @@ def without_dropouts(samples: Samples) -> Samples:
 
 
 def _seen(samples: Samples) -> Array:
-    seen = ~samples.lost
-    if samples.x is not None:  # trackers also report loss as (0, 0) or (-1, -1)
-        seen &= (samples.x != samples.y) | ((samples.x != 0) & (samples.x != -1))
-    return seen
+    if samples.x is None or samples.y is None:
+        return ~samples.lost
+    return ~(samples.lost | marks_loss(samples.x, samples.y))

@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gazestream.errors import GazestreamError
@@ -24,18 +23,6 @@ _TUPLE = re.compile(r"[(\[] *[-\dn][-+.\dena]*([, ]+[-+.\dena]+){1,2} *[)\]]|\d+
 
 class NoTableError(GazestreamError):
     """No line has the columns that were looked for."""
-
-
-@contextmanager
-def about(place: object) -> Iterator[None]:
-    """Name the place in any error that comes up."""
-    try:
-        yield
-    except GazestreamError as error:
-        kind = type(error) if len(error.args) == 1 else GazestreamError
-        raise kind(f"{place}: {error}") from None
-    except OSError as error:
-        raise GazestreamError(f"{place}: {(error.strerror or str(error)).lower()}") from None
 
 
 @dataclass

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gazestream.errors import GazestreamError
-from gazestream.recordings.formats.header import Header, about, first_lines, headless_at, split
+from gazestream.errors import GazestreamError, about
+from gazestream.recordings.formats.header import Header, first_lines, headless_at, split
 from gazestream.recordings.formats.text import HEAD_BYTES, Text
 from gazestream.recordings.trackers.names import Names
 from gazestream.recordings.trackers.options import ReadOptions

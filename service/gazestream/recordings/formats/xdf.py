@@ -14,9 +14,8 @@ import numpy as np
 import pyxdf
 
 from gazestream.core.samples import Array, Samples
-from gazestream.errors import GazestreamError
+from gazestream.errors import GazestreamError, about
 from gazestream.recordings.formats import text
-from gazestream.recordings.formats.header import about
 from gazestream.recordings.recording import InParts, Recording, UnusableError
 from gazestream.recordings.trackers import units
 from gazestream.recordings.trackers.layout import Layout, choose_layout
