@@ -50,7 +50,7 @@ def _read_sets(
     seen: dict[Path, str] = {}
     causes: list[str] = []
     recordings = []
-    for path, name in zip(map(Path, paths), _names(paths), strict=True):
+    for path, name in zip(map(Path, paths), dataset_names(paths), strict=True):
         for recording in joined(_read_set(path, options, seen, causes, hold=True)):
             recording.dataset = name
             if cause := find_fault(recording.samples):
@@ -63,7 +63,7 @@ def _read_sets(
     return recordings
 
 
-def _names(paths: Sequence[str | PathLike[str]]) -> list[str]:
+def dataset_names(paths: Sequence[str | PathLike[str]]) -> list[str]:
     """A data set is named after its folder or table, or by its path where two would be alike."""
     whole = [Path(path).absolute() for path in paths]
     names = [path.parent.name if path.name == manifest.NAME else path.name for path in whole]

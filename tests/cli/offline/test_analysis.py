@@ -37,6 +37,15 @@ def gaze(tmp_path_factory):
     return folder
 
 
+def test_a_test_set_without_gaze_is_not_replaced_by_a_training_set(gaze, tmp_path):
+    lost = tmp_path / "lost.csv"
+    rows = "".join(f"r,new,read,{i / 30},,\n" for i in range(90))
+    lost.write_text("recording,subject,label,t,x,y\n" + rows, encoding="utf-8")
+    write_dataset(dataset(2, 20, STYLES), second := tmp_path / "second")
+    with pytest.raises(GazestreamError, match=r"lost\.csv: none of its recordings"):
+        run("evaluate", gaze, second, "--test", lost, "--local-ids")
+
+
 def test_compare_prints_the_fixed_fields(letters):
     found = json.loads(run("compare", letters, "--json", "--lengths", "2-3", "--seed", 3))
     assert found["groups"] == LABELS and [test["n"] for test in found["tests"]] == [2, 3]

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gazestream.cli.live.serve import ListenOption, WebOption
 from gazestream.cli.shared import options as o
-from gazestream.errors import GazestreamError
 
 
 def demo(
@@ -21,8 +19,8 @@ def demo(
     config: o.ConfigOption = None,
     model: o.ModelOption = None,
     fov: o.FovOption = None,
-    web: WebOption = None,
-    listen: ListenOption = None,
+    web: o.WebOption = None,
+    listen: o.ListenOption = None,
     setup: o.SetupOption = None,
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
@@ -30,13 +28,13 @@ def demo(
     """See it work: a broker, the service and a few viewers, all on this machine."""
     from gazestream.live import loop, service
     from gazestream.live.logs import start_logs
-    from gazestream.live.tools import demo as show
+    from gazestream.live.tools.demo import demo as run_demo
+    from gazestream.live.tools.demo import on_loopback
     from gazestream.settings import load_settings
 
-    if duration is not None and not 0 < duration <= 1e9:
-        raise GazestreamError(f"--duration is {duration:g}; give a number of seconds above 0")
+    o.check_duration(duration)
     settings = load_settings(config, model=model, fov=fov, web=web, listen=listen, setup=setup)
-    found = list(o.read_all(recordings or [], o.options_of(settings, screen, columns)))
+    found = list(o.read_all(recordings or [], o.read_options(settings, screen, columns)))
     start_logs(settings.log)
     engine = service.warm_engine(settings)
-    loop.run(show.demo(engine, show.on_loopback(settings), found, duration))
+    loop.run(run_demo(engine, on_loopback(settings), found, duration))

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.errors import GazestreamError
 
 
 def record(
@@ -41,8 +40,7 @@ def record(
     from gazestream.recordings.writer import DatasetWriter, checked_name
     from gazestream.settings import load_settings
 
-    if duration is not None and not 0 < duration < 1e9:
-        raise GazestreamError(f"--duration is {duration:g}; it must be seconds, above 0")
+    o.check_duration(duration)
     label = UNLABELLED if label is None else checked_name("label", label)
     subject = None if subject is None else checked_name("subject", subject)
     settings = load_settings(

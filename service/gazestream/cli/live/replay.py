@@ -31,7 +31,7 @@ def replay(
     if lsl and broker:
         raise GazestreamError("--lsl plays without a broker; give --lsl or --broker")
     settings = load_settings(config, broker=broker, fov=fov, setup=setup)
-    found = list(o.read_all(recordings, o.options_of(settings, screen, columns)))
+    found = list(o.read_all(recordings, o.read_options(settings, screen, columns)))
     with progress_bar("Replaying") as progress:
         if lsl:
             from gazestream.live.tools.lsl_replay import replay as replay_on_lsl

@@ -9,23 +9,14 @@ import typer
 from gazestream.cli.shared import options as o
 from gazestream.errors import GazestreamError
 
-WebOption = Annotated[
-    str | None,
-    typer.Option("--web", metavar="HOST:PORT|off", help="The dashboard. [127.0.0.1:8750]"),
-]
-ListenOption = Annotated[
-    str | None,
-    typer.Option("--listen", metavar="HOST:PORT", help="The embedded broker. [127.0.0.1:1883]"),
-]
-
 
 def serve(
     config: o.ConfigOption = None,
     model: o.ModelOption = None,
     fov: o.FovOption = None,
     broker: o.BrokerOption = None,
-    listen: ListenOption = None,
-    web: WebOption = None,
+    listen: o.ListenOption = None,
+    web: o.WebOption = None,
     lsl: Annotated[
         bool, typer.Option("--lsl", help="Take gaze from LSL, and answer there.")
     ] = False,
@@ -44,8 +35,15 @@ def serve(
 
     settings = load_settings(
         config,
-        **{"model": model, "fov": fov, "broker": broker, "listen": listen, "web": web},
-        **{"lsl": lsl or None, "explain": explain or None, "setup": setup, "log": log},
+        model=model,
+        fov=fov,
+        broker=broker,
+        listen=listen,
+        web=web,
+        lsl=lsl or None,
+        explain=explain or None,
+        setup=setup,
+        log=log,
         screen=screen,
         save=save,
     )

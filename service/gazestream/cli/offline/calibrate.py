@@ -23,7 +23,7 @@ def calibrate(
     from gazestream.core.signal.correction import Correction
     from gazestream.settings import load_settings
 
-    options = o.options_of(load_settings(config, fov=fov), screen, columns)
+    options = o.read_options(load_settings(config, fov=fov), screen, columns)
     source, *others = o.read_all([recording], options)
     view = source.fov or DEFAULT_FOV
     with about(recording):

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared import scanpath_options as shared
-from gazestream.cli.shared import trial_options as by
+from gazestream.cli.shared import scanpath_options as scanpaths
+from gazestream.cli.shared import trial_options
 from gazestream.cli.shared.options import option
-from gazestream.cli.shared.output import progress_bar
+from gazestream.cli.shared.output import check_outputs, progress_bar, save_page
 from gazestream.cli.shared.scanpath_options import given
 from gazestream.errors import GazestreamError, about
 
@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 _test, _dbscan = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))
 
 
-@shared.including(symbols=shared.symbol_options)
+@scanpaths.with_option_groups(symbols=scanpaths.symbol_options)
 def compare(
     datasets: o.Datasets,
     groups: Annotated[
         tuple[str, str] | None, option("--groups", "A B", "Two labels. Default: every pair.")
     ] = None,
     as_json: Annotated[bool, option("--json", None, "Print all figures as JSON.")] = False,
-    report: shared.Report = None,
-    figures: shared.Figures = None,
+    report: scanpaths.Report = None,
+    figures: scanpaths.Figures = None,
     words: Annotated[
         str | None, _test("--words", "KIND", "scanpath (default), or engine, which needs no zones.")
     ] = None,
@@ -57,9 +57,9 @@ def compare(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
-    trials: by.Trials = False,
-    stimulus: by.Stimuli = None,
-    label_by_stimulus: by.ByStimulus = False,
+    trials: trial_options.Trials = False,
+    stimulus: trial_options.Stimuli = None,
+    label_by_stimulus: trial_options.ByStimulus = False,
     *,
     symbols: "Callable[..., Symbols]",
 ) -> None:
@@ -70,16 +70,18 @@ def compare(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    test = given(words=words, lengths=shared.parse_lengths(lengths), shuffles=shuffles, seed=seed)
+    test = given(
+        words=words, lengths=scanpaths.parse_lengths(lengths), shuffles=shuffles, seed=seed
+    )
     test |= given(smoothing=smoothing, min_length=min_length, order_free=order_free)
     test = dict(CompareSettings(collapse=not keep_repeats, **test))
     dbscan = given(radius=radius, min_fixations=min_fixations)
     if dbscan and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
-    shared.check_outputs(datasets, report, find_zones)
-    recordings = read_usable(*datasets, options=o.options_of(settings, screen, columns))
-    recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
-    zones, origin = by.rules_for(recordings, settings).zones, ""
+    check_outputs(datasets, report, find_zones)
+    recordings = read_usable(*datasets, options=o.read_options(settings, screen, columns))
+    recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+    zones, origin = trial_options.rules_for(recordings, settings).zones, ""
     if find_zones:
         from gazestream.analysis import clusters
 
@@ -92,7 +94,7 @@ def compare(
     if report or figures:
         from gazestream.analysis.compare_report import compare_report
 
-        shared.save_page(compare_report(results, origin), report, figures)
+        save_page(compare_report(results, origin), report, figures)
     if as_json:
         pairs = [result.to_dict() for result in results]
         names = list(dict.fromkeys(name for result in results for name in result.groups))

@@ -27,5 +27,5 @@ def convert(
     if config or fov:  # the settings take longer to import than most files take to read
         from gazestream.settings import load_settings
 
-        options = o.options_of(load_settings(config, fov=fov), screen, columns)
+        options = o.read_options(load_settings(config, fov=fov), screen, columns)
     write_csv(lambda: read_parts(recording, options), sys.stdout.buffer, every)

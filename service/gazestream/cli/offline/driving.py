@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared.scanpath_options import check_outputs
+from gazestream.cli.shared.output import check_outputs
 from gazestream.cli.shared.tables import print_table, read_in_parts, tell_left_out
 from gazestream.errors import GazestreamError
 
@@ -50,12 +50,14 @@ def alerts(
             stream = engine.stream(source.name, source.fov, source.setup, screen=source.screen)
             drive = follow(stream, parts, draw=bool(report))
             if not drive.usable:
-                failures.append(f"{source.name}: {[*drive.faults, 'has no usable samples'][0]}")
+                cause = drive.faults[0] if drive.faults else "has no usable samples"
+                failures.append(f"{source.name}: {cause}")
                 continue
             for fault in drive.faults:
                 print(f"{source.name}: {fault}", file=sys.stderr)
             yield from ((source.name, *span) for span in drive.alerts)
             total += 1
+            # The report has room for only some drives, and those with alerts come first.
             drawn[:] = sorted([*drawn, drive], key=lambda each: not each.alerts)[:MOST_DRIVES]
         tell_left_out(failures, total > 0)
 

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared import scanpath_options as papers
-from gazestream.cli.shared import training_options as t
-from gazestream.cli.shared import trial_options as by
+from gazestream.cli.shared import scanpath_options as scanpaths
+from gazestream.cli.shared import training_options, trial_options
 from gazestream.cli.shared.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
 LENGTHS = (2, 5, 10, 20, 30, 60, 120)
+"""The lengths of window, in seconds, that a report compares."""
 HELD_OUT = {
     "datasets": "each data set held out in turn",
     "people": "people held out",
@@ -24,7 +24,9 @@ HELD_OUT = {
 }
 
 
-@papers.including(method=papers.method_options, classifier=papers.classifier_options)
+@scanpaths.with_option_groups(
+    method=scanpaths.method_options, classifier=scanpaths.classifier_options
+)
 def evaluate(
     datasets: o.Datasets,
     test: Annotated[
@@ -50,14 +52,14 @@ def evaluate(
     config: o.ConfigOption = None,
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
-    general: t.GeneralOption = False,
-    foreign: t.ForeignOption = None,
-    merge: t.MergeOption = None,
-    drop: t.DropOption = None,
-    local_ids: t.LocalIdsOption = False,
-    trials: by.Trials = False,
-    stimulus: by.Stimuli = None,
-    label_by_stimulus: by.ByStimulus = False,
+    general: training_options.GeneralOption = False,
+    foreign: training_options.ForeignOption = None,
+    merge: training_options.MergeOption = None,
+    drop: training_options.DropOption = None,
+    local_ids: training_options.LocalIdsOption = False,
+    trials: trial_options.Trials = False,
+    stimulus: trial_options.Stimuli = None,
+    label_by_stimulus: trial_options.ByStimulus = False,
     *,
     method: Any,
     classifier: Any,
@@ -67,32 +69,38 @@ def evaluate(
     from gazestream.model.file import load_model
     from gazestream.model.labels import relabel
     from gazestream.recordings import read_usable
+    from gazestream.recordings.dataset import dataset_names
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    options = o.options_of(settings, screen, columns)
+    options = o.read_options(settings, screen, columns)
     if report:
         writable(report, *datasets, test, *foreign or ())
     if sum(choice is not None for choice in (test, split, model)) > 1:
         raise GazestreamError("give only one of --test, --split and --model")
-    of_paper = papers.given(**method.keywords, **classifier.keywords)
-    if of_paper and (model or switching or not of_paper.keys() & {"method", "classifier"}):
+    paper_options = scanpaths.given(**method.keywords, **classifier.keywords)
+    if paper_options and (
+        model or switching or not paper_options.keys() & {"method", "classifier"}
+    ):
         raise GazestreamError("the paper's options need --method, without --model or --switching")
-    if (general or foreign) and (model or of_paper):
+    if (general or foreign) and (model or paper_options):
         raise GazestreamError(
             "--general and --foreign train a model, so not with --model or --method"
         )
-    merges = t.parse_merges(merge)
-    asked: dict[str, Any] = {"switching": switching, "lengths": LENGTHS * bool(report)}
+    merges = training_options.parse_merges(merge)
+    extras: dict[str, Any] = {"switching": switching, "lengths": LENGTHS if report else ()}
     with progress_bar("Evaluating") as progress:
-        recordings, unseen = read_usable(*datasets, *[test] if test else [], options=options), None
-        tested = recordings[-1].dataset
-        recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
-        rules = by.rules_for(recordings, settings)
-        recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
+        paths = [*datasets, test] if test else datasets
+        recordings, unseen = read_usable(*paths, options=options), None
+        recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+        rules = trial_options.rules_for(recordings, settings)
+        recordings = relabel(recordings, merges, training_options.parse_labels(drop), local_ids)
         if test:
+            tested = dataset_names(paths)[-1]
             unseen = [recording for recording in recordings if recording.dataset == tested]
             recordings = [recording for recording in recordings if recording.dataset != tested]
+            if not unseen:
+                raise GazestreamError(f"{test}: none of its recordings is left to test on")
         if model:
             found = evaluation.evaluate_model(
                 load_model(model),
@@ -100,9 +108,9 @@ def evaluate(
                 window,
                 rules=rules,
                 progress=progress,
-                **asked,
+                **extras,
             )
-        elif of_paper:
+        elif paper_options:
             from gazestream.analysis.evaluation import evaluate_method
 
             how = method(rules.zones), classifier()
@@ -115,9 +123,9 @@ def evaluate(
                 by=split,
                 rules=rules,
                 general=general,
-                foreign=t.read_foreign(foreign, options),
+                foreign=training_options.read_foreign(foreign, options),
                 progress=progress,
-                **asked,
+                **extras,
             )
     if (longest := found.cold.age.max()) < found.window - 1:
         note = f"no recording fills the {found.window:g} s window; the longest is {longest:.3g} s"
@@ -160,13 +168,14 @@ def _show(summary: dict[str, Any]) -> None:
 
 
 def _lines(found: dict[str, Any]) -> str:
-    interval = " (95% over people: {:.3f} to {:.3f})".format(*found["interval"] or (0, 0))
-    right = f", of which {found['answered_accuracy'] or 0:.3f} are right"
+    interval = right = ""
+    if found["interval"]:
+        interval = " (95% over people: {:.3f} to {:.3f})".format(*found["interval"])
+    if found["coverage"]:
+        right = f", of which {found['answered_accuracy']:.3f} are right"
     return (
-        f"  accuracy           {found['accuracy']:.3f}{interval * bool(found['interval'])}\n"
+        f"  accuracy           {found['accuracy']:.3f}{interval}\n"
         f"  macro F1           {found['macro_f1']:.3f}\n"
         f"  calibration error  {found['calibration_error']:.3f}\n"
-        f"  coverage           {found['coverage']:.1%} of {found['windows']:,} get a label"
-        + right
-        * bool(found["coverage"])
+        f"  coverage           {found['coverage']:.1%} of {found['windows']:,} get a label{right}"
     )

@@ -10,6 +10,7 @@ from gazestream.cli.shared import options as o
 from gazestream.cli.shared.tables import read_in_parts, tell_left_out
 
 CHUNK = 1 << 16
+"""Samples pushed at once, so that their messages take little memory."""
 
 
 def predict(
@@ -39,7 +40,7 @@ def predict(
         faults: list[str] = []
         predicted = False
         chunks = (part[at : at + CHUNK] for part in parts for at in range(0, len(part), CHUNK))
-        for chunk in chain(chunks, [None]):
+        for chunk in chain(chunks, [None]):  # None ends the stream
             messages = stream.push(chunk) if chunk else [*stream.finish(), stream.health()]
             predictions = [m for m in messages if m.type == "prediction"]
             faults = [*faults, *(m.message for m in messages if m.type == "error")][:3]
@@ -48,7 +49,7 @@ def predict(
             sys.stdout.buffer.write(b"".join(lines))
         found |= predicted
         if not predicted:
-            failures.append(f"{recording.name}: {[*faults, 'has no usable samples'][0]}")
+            failures.append(f"{recording.name}: {faults[0] if faults else 'has no usable samples'}")
         for note in filter(None, [stream.mismatch, *faults] if predicted else []):
             print(f"{recording.name}: {note}", file=sys.stderr)
     tell_left_out(failures, found)

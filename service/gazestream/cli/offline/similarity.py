@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared import scanpath_options as shared
-from gazestream.cli.shared import trial_options as by
+from gazestream.cli.shared import scanpath_options as scanpaths
+from gazestream.cli.shared import trial_options
 from gazestream.cli.shared.options import option
-from gazestream.cli.shared.output import progress_bar
+from gazestream.cli.shared.output import check_outputs, progress_bar, save_page
 from gazestream.errors import GazestreamError, about
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from gazestream.recordings import ReadOptions, Recording
 
 
-@shared.including(method=shared.method_options, classifier=shared.classifier_options)
+@scanpaths.with_option_groups(
+    method=scanpaths.method_options, classifier=scanpaths.classifier_options
+)
 def similarity(
     datasets: o.Datasets,
     output: Annotated[
@@ -33,8 +35,8 @@ def similarity(
     ] = None,
     count: Annotated[int, option("--count", "N", "How many of the nearest. Default: 5.")] = 5,
     window: Annotated[float | None, option("--window", "S", "Cut recordings into windows.")] = None,
-    report: shared.Report = None,
-    figures: shared.Figures = None,
+    report: scanpaths.Report = None,
+    figures: scanpaths.Figures = None,
     confidence: Annotated[
         Path | None, option("--confidence", "F.csv", "Write minhash's confidence of each pair.")
     ] = None,
@@ -43,9 +45,9 @@ def similarity(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
-    trials: by.Trials = False,
-    stimulus: by.Stimuli = None,
-    label_by_stimulus: by.ByStimulus = False,
+    trials: trial_options.Trials = False,
+    stimulus: trial_options.Stimuli = None,
+    label_by_stimulus: trial_options.ByStimulus = False,
     *,
     method: "Callable[..., Method]",
     classifier: "Callable[[], Classifier]",
@@ -57,16 +59,17 @@ def similarity(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    options, chosen = o.options_of(settings, screen, columns), method(settings.rules.zones)
-    chosen_classifier = classifier()
+    options = o.read_options(settings, screen, columns)
+    # Bad options are refused before any file is read. The method gets its final zones after that.
+    chosen, chosen_classifier = method(settings.rules.zones), classifier()
     if confidence and chosen.name != "minhash":
         raise GazestreamError("--confidence is for --method minhash")
     if nearest and (report or figures or confidence):
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
-    shared.check_outputs(datasets, output, report, confidence)
+    check_outputs(datasets, output, report, confidence)
     recordings = read_usable(*datasets, options=options)
-    recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
-    chosen = method(by.rules_for(recordings, settings).zones)
+    recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+    chosen = method(trial_options.rules_for(recordings, settings).zones)
     if window is not None:
         with about(datasets[0]):
             recordings = similarities.in_windows(recordings, window)
@@ -88,7 +91,7 @@ def similarity(
     if report or figures:
         from gazestream.analysis.similarity_report import similarity_report
 
-        shared.save_page(similarity_report(result, chosen_classifier), report, figures)
+        save_page(similarity_report(result, chosen_classifier), report, figures)
     with destination as file:
         result.write_csv(file)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared.scanpath_options import check_outputs, save_page
+from gazestream.cli.shared.output import check_outputs, save_page
 from gazestream.cli.shared.tables import print_table, read_in_parts, tell_left_out
 from gazestream.errors import GazestreamError
 
@@ -99,8 +99,7 @@ def quality(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov)
-    if report:
-        check_outputs(recordings, report)
+    check_outputs(recordings, report)
     if pictures and not pictures.is_dir():
         raise GazestreamError(f"{pictures}: is not a folder")
     study, drawn = Study(settings), list[Checked]()

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared import training_options as t
-from gazestream.cli.shared import trial_options as by
+from gazestream.cli.shared import training_options, trial_options
 from gazestream.cli.shared.output import progress_bar, writable
 from gazestream.errors import GazestreamError
+
+_MODEL_HELP = "Keep this model of the data; learn only --foreign."
 
 
 def train(
@@ -22,17 +23,16 @@ def train(
     config: o.ConfigOption = None,
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
-    general: t.GeneralOption = False,
-    foreign: t.ForeignOption = None,
-    merge: t.MergeOption = None,
-    drop: t.DropOption = None,
-    local_ids: t.LocalIdsOption = False,
-    trials: by.Trials = False,
-    stimulus: by.Stimuli = None,
-    label_by_stimulus: by.ByStimulus = False,
+    general: training_options.GeneralOption = False,
+    foreign: training_options.ForeignOption = None,
+    merge: training_options.MergeOption = None,
+    drop: training_options.DropOption = None,
+    local_ids: training_options.LocalIdsOption = False,
+    trials: trial_options.Trials = False,
+    stimulus: trial_options.Stimuli = None,
+    label_by_stimulus: trial_options.ByStimulus = False,
     model: Annotated[
-        str | None,
-        o.option("--model", "MODEL", "Keep this model of the data; learn only --foreign.", t.PANEL),
+        str | None, o.option("--model", "MODEL", _MODEL_HELP, training_options.PANEL)
     ] = None,
 ) -> None:
     """Train a model on labelled recordings. Zones that a config draws become symbols too."""
@@ -44,16 +44,19 @@ def train(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    options, merges = o.options_of(settings, screen, columns), t.parse_merges(merge)
+    options, merges = (
+        o.read_options(settings, screen, columns),
+        training_options.parse_merges(merge),
+    )
     writable(output, *datasets, *foreign or ())
     if model and (general or window or not foreign):
         raise GazestreamError("--model needs --foreign, and takes no --general or --window")
     with progress_bar("Training") as progress:
         recordings = read_usable(*datasets, options=options)
-        recordings = by.units(recordings, trials, stimulus, label_by_stimulus)
-        rules = by.rules_for(recordings, settings)
-        recordings = relabel(recordings, merges, t.parse_labels(drop), local_ids)
-        others = t.read_foreign(foreign, options)
+        recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+        rules = trial_options.rules_for(recordings, settings)
+        recordings = relabel(recordings, merges, training_options.parse_labels(drop), local_ids)
+        others = training_options.read_foreign(foreign, options)
         if model:
             made = learn_foreign(load_model(model), recordings, others, rules, progress)
         else:

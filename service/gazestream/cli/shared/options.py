@@ -51,6 +51,14 @@ ModelOption = Annotated[
 BrokerOption = Annotated[
     str | None, option("--broker", "URL", "The MQTT broker, such as mqtt://127.0.0.1:1883.")
 ]
+WebOption = Annotated[
+    str | None,
+    typer.Option("--web", metavar="HOST:PORT|off", help="The dashboard. [127.0.0.1:8750]"),
+]
+ListenOption = Annotated[
+    str | None,
+    typer.Option("--listen", metavar="HOST:PORT", help="The embedded broker. [127.0.0.1:1883]"),
+]
 WindowOption = Annotated[
     float | None,
     option("--window", "SECONDS", "Gaze for one decision: 30 s, or less for short recordings."),
@@ -76,7 +84,12 @@ def parse_screen(text: str | None) -> tuple[float, float] | None:
     )
 
 
-def options_of(settings: "Settings", screen: str | None, columns: str | None) -> "ReadOptions":
+def check_duration(seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds < 1e9:
+        raise GazestreamError(f"--duration is {seconds:g}; give a number of seconds above 0")
+
+
+def read_options(settings: "Settings", screen: str | None, columns: str | None) -> "ReadOptions":
     pixels = parse_screen(screen) or settings.screen
     return replace(settings.read_options(), screen=pixels, columns=columns)
 

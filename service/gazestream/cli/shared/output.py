@@ -1,12 +1,16 @@
-"""Progress goes to standard error, so that standard output holds results alone."""
+"""What commands put out: progress, on standard error, and the files that options name."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gazestream.errors import GazestreamError
+
+if TYPE_CHECKING:
+    from gazestream.analysis.reports.page import Page
 
 PATIENCE = 2.0
 """Seconds of work before a log gets a line of progress, and between two such lines."""
@@ -38,6 +42,19 @@ def _progress_lines(title: str) -> Callable[[float], None]:
             print(f"{title}: {done:.0%}", file=sys.stderr, flush=True)
 
     return say
+
+
+def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
+    """Check each output that was asked for with `writable`."""
+    for path in filter(None, outputs):
+        writable(path, *datasets)
+
+
+def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:
+    if report:
+        page.save(report)
+    if figures:
+        page.save_figures(figures)
 
 
 def writable(path: Path, *datasets: Path | None) -> None:

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from gazestream.cli.shared.options import option
-from gazestream.cli.shared.output import writable
 from gazestream.errors import GazestreamError
 from gazestream.sizes import parse_size
 
 if TYPE_CHECKING:
-    from gazestream.analysis.reports.page import Page
     from gazestream.analysis.similarity.classifiers import Classifier
     from gazestream.analysis.similarity.methods import Method
     from gazestream.analysis.symbols import Symbols
@@ -31,7 +29,7 @@ Report = Annotated[Path | None, option("--report", "F.html", "Write a self-conta
 Figures = Annotated[Path | None, option("--figures", "FOLDER", "Save the report's figures as SVG.")]
 
 
-def including(**groups: Command) -> Callable[[Command], Command]:
+def with_option_groups(**groups: Command) -> Callable[[Command], Command]:
     """Give a command the keyword-only parameters of these functions as its own options.
 
     Under each name, the command gets that function with the user's values filled in.
@@ -119,7 +117,7 @@ def symbol_options(
     )
 
 
-@including(symbols=symbol_options)
+@with_option_groups(symbols=symbol_options)
 def method_options(
     zones: "tuple[Zone, ...]",
     /,
@@ -170,15 +168,3 @@ def classifier_options(
     from gazestream.analysis.similarity.classifiers import Classifier
 
     return Classifier(**given(name=classifier and classifier.lower(), k=neighbours))
-
-
-def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
-    for path in filter(None, outputs):
-        writable(path, *datasets)
-
-
-def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:
-    if report:
-        page.save(report)
-    if figures:
-        page.save_figures(figures)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazestream.cli.shared.options import options_of
+from gazestream.cli.shared.options import read_options
 from gazestream.errors import GazestreamError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def read_in_parts(
 
     for path in paths:
         try:
-            yield from read_parts(path, options_of(settings, screen, columns))
+            yield from read_parts(path, read_options(settings, screen, columns))
         except UnusableError as error:
             unusable.append(str(error))
 

@@ -23,9 +23,10 @@ ByStimulus = Annotated[
 ]
 
 
-def units(
+def cut_into_trials(
     recordings: "list[Recording]", trials: bool, stimuli: list[str] | None, by_stimulus: bool
 ) -> "list[Recording]":
+    """The recordings stay whole unless one of the options is given."""
     from gazestream.recordings.trials import by_trial
 
     asked = trials or stimuli or by_stimulus
