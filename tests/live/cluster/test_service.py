@@ -15,7 +15,7 @@ from playwright.async_api import expect
 from gazestream import Engine, GazestreamError, load_model
 from gazestream.live.cluster.jetstream.bus import Bus
 from gazestream.live.cluster.jetstream.layout import prepare, read_layout
-from gazestream.live.cluster.partitions.lease import PIECE, Lease, Lost
+from gazestream.live.cluster.partitions.lease import PIECE, Lease, LeaseLost
 from gazestream.live.cluster.service import joined, work
 from gazestream.settings import load_settings
 from support.cluster import PASSWORDS, Cluster, Fleet, Servers
@@ -59,7 +59,7 @@ async def test_a_lease_is_one_workers_and_stays_lost(server, tmp_path):
         assert await eventually(second.claim)
         assert second.since == first.until
         for _ in range(2):
-            with pytest.raises(Lost):
+            with pytest.raises(LeaseLost):
                 await first.save(9, b"of a worker that woke")
         assert (second.terms.covered, await second.load()) == (7, large * 5)
         await second.save(8, b"a")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gazestream import Samples, load_settings
-from gazestream.live.cluster.partitions.hub import Turn, WorkerHub
+from gazestream.live.cluster.partitions.hub import Holding, WorkerHub
 from gazestream.live.cluster.partitions.viewers import restore_viewers, save_viewers
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import write_frame
@@ -103,19 +103,19 @@ def test_alerts_survive_a_takeover_and_a_silence():
 
     def worker(since, saved=b""):
         hub = WorkerHub(settings.engine(), settings, "e", lambda: now.t)
-        turn = Turn(SimpleNamespace(since=since, until=1e3, fired=since))
+        holding = Holding(SimpleNamespace(since=since, until=1e3, fired=since))
         hub.attach(Listener(said.append))
-        restore_viewers(hub, turn, saved)
-        return hub, turn
+        restore_viewers(hub, holding, saved)
+        return hub, holding
 
-    hub, turn = worker(-1)
+    hub, holding = worker(-1)
     for i in range(400):
         now.t = i / 10
         if i in (200, 230, 300):
-            hub, turn = worker(now.t - 0.05, save_viewers(hub, turn))
+            hub, holding = worker(now.t - 0.05, save_viewers(hub, holding))
         if i < len(samples):
-            hub.take(turn, i, now.t, "s", *write_frame(samples[i : i + 1]))
-        hub.tick_turn(turn, now.t)
+            hub.take(holding, i, now.t, "s", *write_frame(samples[i : i + 1]))
+        hub.tick_partition(holding, now.t)
     said = of(said, "attention")
     starts = [onsets(said, alert) for alert in ("drowsy", "microsleep", "sleep", "not_seen")]
     assert starts == [[pytest.approx(t, abs=0.3)] for t in (17.4, 20.5, 22.5, 33.5)]

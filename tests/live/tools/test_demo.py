@@ -14,7 +14,7 @@ from rich.console import Console
 from gazestream import load_settings
 from gazestream.live.hub import Hub
 from gazestream.live.tools import demo
-from gazestream.live.tools.demo_view import Board
+from gazestream.live.tools.demo_view import Display
 from gazestream.recordings.simulate.viewers import FOV, activities, simulate_viewer
 from support.gaze import simulated, write
 from support.parts import COMMAND, Process, connected, free_port, gazestream, until
@@ -84,7 +84,7 @@ def test_it_keeps_to_a_broker_of_its_own_on_a_free_port():
 def test_the_table_fits_a_small_terminal(config, wanted):
     settings = load_settings(config)
     engine = settings.engine()
-    board = Board(Hub(engine, settings), simulated=True)
+    board = Display(Hub(engine, settings), simulated=True)
     cast = demo.simulated(settings)
     for name, (source, parts) in [*cast.items(), ("[bold]x", next(iter(cast.values())))]:
         for message in engine.stream(name, source.fov).push(joined(islice(parts, 2))):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gazestream.cli.live.serve import WebOption
 from gazestream.cli.shared import options as o
 from gazestream.errors import GazestreamError
 
@@ -19,8 +18,8 @@ NatsOption = Annotated[
     str | None,
     typer.Option("--broker", metavar="URL", help="nats:// or tls://. By default, loopback."),
 ]
-WAIT = 5.0
-"""Seconds for which a command that is to end waits for a server."""
+SERVER_TIMEOUT = 5.0
+"""Seconds that commands other than `work` and `dashboard` wait for a server."""
 
 
 def _settings(config: str | None, **options: Any) -> "Settings":
@@ -74,7 +73,7 @@ def prepare(
     """Make the streams that workers need, or change their settings."""
     from gazestream.live import loop
     from gazestream.live.cluster.jetstream import layout
-    from gazestream.live.cluster.service import reached
+    from gazestream.live.cluster.service import connected
     from gazestream.settings import PORTS
 
     settings = _settings(config, broker=broker)
@@ -87,8 +86,8 @@ def prepare(
     listeners = _addresses("--mqtt", mqtt, port) or [at._replace(port=port) for at in servers]
 
     async def run() -> None:
-        async with reached(settings, WAIT) as bus:
-            if bus.among_others and not server:
+        async with connected(settings, SERVER_TIMEOUT) as bus:
+            if bus.in_server_cluster and not server:
                 raise GazestreamError(
                     f"{url} is one of several servers; name each with --server, so that workers "
                     "can move to another"
@@ -98,7 +97,7 @@ def prepare(
                 partitions=partitions,
                 checkpoint_every=checkpoint_every,
                 keep=keep,
-                replicas=replicas or (3 if bus.among_others else 1),
+                replicas=replicas or (3 if bus.in_server_cluster else 1),
                 servers=servers,
                 mqtt=listeners,
             )
@@ -118,7 +117,7 @@ def work(
     model: o.ModelOption = None,
     fov: o.FovOption = None,
     broker: NatsOption = None,
-    web: WebOption = None,
+    web: o.WebOption = None,
 ) -> None:
     """Run several workers on this machine. Each is `serve` with a NATS address."""
     from gazestream.live import loop
@@ -135,7 +134,7 @@ def dashboard(
     config: o.ConfigOption = None,
     model: o.ModelOption = None,
     broker: NatsOption = None,
-    web: WebOption = None,
+    web: o.WebOption = None,
 ) -> None:
     """Serve the whole cluster's dashboard and metrics, and take no streams."""
     from gazestream.live import loop
@@ -157,7 +156,7 @@ def status(config: o.ConfigOption = None, broker: NatsOption = None) -> None:
     from gazestream.live.cluster.service import joined
 
     async def run() -> None:
-        async with joined(_settings(config, broker=broker), WAIT) as (_, layout, roster):
+        async with joined(_settings(config, broker=broker), SERVER_TIMEOUT) as (_, layout, roster):
             await asyncio.sleep(GONE)
             for report in roster.reports():
                 print(report.model_dump_json())
@@ -172,10 +171,10 @@ def remove(config: o.ConfigOption = None, broker: NatsOption = None) -> None:
     """Delete the log and the checkpoints, with all the gaze in them."""
     from gazestream.live import loop
     from gazestream.live.cluster.jetstream import layout
-    from gazestream.live.cluster.service import reached
+    from gazestream.live.cluster.service import connected
 
     async def run() -> None:
-        async with reached(_settings(config, broker=broker), WAIT) as bus:
+        async with connected(_settings(config, broker=broker), SERVER_TIMEOUT) as bus:
             await layout.remove(bus)
 
     loop.run(run())

@@ -1,4 +1,4 @@
-"""What a worker's outlets take for the MQTT connection."""
+"""A worker's stand-in for the MQTT connection, so that its outputs need not know of NATS."""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""What the workers say of themselves. It guides the sharing; only leases decide it."""
+"""The workers' reports. They tell each worker how many partitions to claim; leases say which."""
 
 from collections import Counter
 from time import perf_counter

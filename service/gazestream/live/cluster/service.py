@@ -12,7 +12,7 @@ from gazestream.core.messages import Message
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.jetstream.bus import Bus
-from gazestream.live.cluster.jetstream.layout import Layout, patiently, read_layout
+from gazestream.live.cluster.jetstream.layout import Layout, read_layout, retrying
 from gazestream.live.cluster.jetstream.subjects import subject_of
 from gazestream.live.cluster.link import Link
 from gazestream.live.cluster.partitions.hub import WorkerHub
@@ -27,24 +27,25 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def reached(settings: Settings, seconds: float | None) -> AsyncIterator[Bus]:
-    """A connection to a server that may still be starting, and has so long for it."""
+async def connected(settings: Settings, seconds: float | None) -> AsyncIterator[Bus]:
+    """Connect to a server that may still be starting. Give up after `seconds`, if given."""
 
     async def attempt() -> Bus:
         await stack.enter_async_context((bus := Bus(settings)).opened())
         return bus
 
     async with AsyncExitStack() as stack:
-        yield await patiently(attempt, seconds)
+        yield await retrying(attempt, seconds)
 
 
 @asynccontextmanager
 async def joined(
     settings: Settings, seconds: float | None = None
 ) -> AsyncIterator[tuple[Bus, Layout, Roster]]:
-    async with reached(settings, seconds) as bus:
-        layout = await patiently(lambda: read_layout(bus), seconds)
-        bus.know_of(layout.servers)
+    """Connect, read the cluster's layout, and start listening to the workers' reports."""
+    async with connected(settings, seconds) as bus:
+        layout = await retrying(lambda: read_layout(bus), seconds)
+        bus.add_servers(layout.servers)
         await (roster := Roster(bus, layout)).listen()
         yield bus, layout, roster
 
@@ -118,6 +119,7 @@ class _ToCluster(Output):
 
 
 def _check(settings: Settings) -> None:
+    """Refuse settings that a worker cannot follow, such as a topic that NATS cannot carry."""
     if settings.lsl:
         raise GazestreamError("--lsl: a worker takes its gaze from the cluster's log alone")
     topics = [settings.prefix, settings.home_assistant_prefix, settings.vss_topic]

@@ -69,7 +69,7 @@ class ClusterSource:
     def _take(
         self, shape: TypeAdapter[Any], subject: bytes, _: bytes, payload: bytes, __: bytes | None
     ) -> None:
-        with suppress(ValidationError, ValueError, IndexError):  # not a worker's, then
+        with suppress(ValidationError, ValueError, IndexError):  # no worker sent it
             message = (_EXPLAINED if b'"nearest":[' in payload else shape).validate_json(payload)
             place = int(payload.rpartition(b'"id":"')[2].split(b"-")[1])
             if isinstance(message, Trial):  # its id has no place in the log

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from gazestream.live.cluster.jetstream.bus import Bus, Unavailable
-from gazestream.live.cluster.jetstream.layout import ACKNOWLEDGED, Layout, read_layout
+from gazestream.live.cluster.jetstream.layout import QOS1_STREAM, Layout, read_layout
 from gazestream.live.cluster.partitions.hub import WorkerHub
 from gazestream.live.cluster.partitions.partition import Partition
 from gazestream.live.cluster.roster import REPORT_EVERY, Report, Roster
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 IN_FLIGHT = 2048
 """Messages asked for at once. Answers about leases queue behind them."""
-GOODBYE = 5.0
+HANDOVER_TIMEOUT = 5.0
 CHECK_EVERY = 2.0
 
 
@@ -30,7 +30,7 @@ class Worker:
         self._bus, self._layout, self._hub, self._roster = bus, layout, hub, roster
         self._partitions: dict[int, Partition] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
-        self._leaving, self._held, self._stuck = False, 0, 0
+        self._leaving, self._held_count, self._stalled_checks = False, 0, 0
         bus.on_disconnect.append(self._abandon)
 
     def lag(self) -> float:
@@ -54,7 +54,7 @@ class Worker:
             if not partition.held:
                 self._tasks[number].cancel()
         with suppress(TimeoutError):
-            async with asyncio.timeout(GOODBYE):
+            async with asyncio.timeout(HANDOVER_TIMEOUT):
                 while self._tasks:
                     self._report()
                     await asyncio.wait(self._tasks.values(), timeout=REPORT_EVERY)
@@ -82,16 +82,19 @@ class Worker:
         """
         info = await self._bus.stream_info(self._layout.log)
         if self._layout.replicas == 1 or 0 <= info["sources"][0]["active"] < 3e9:
-            self._stuck = 0
+            self._stalled_checks = 0
             return
-        self._stuck += 1
-        due = self._stuck <= 8 or self._stuck % 15 == 0  # each try costs a moment of QoS 0 gaze
-        if due and (await self._bus.stream_info(ACKNOWLEDGED))["state"]["messages"]:
+        self._stalled_checks += 1
+        due = (
+            self._stalled_checks <= 8 or self._stalled_checks % 15 == 0
+        )  # each try costs a moment of QoS 0 gaze
+        if due and (await self._bus.stream_info(QOS1_STREAM))["state"]["messages"]:
             log.warning("gaze of QoS 1 is waiting; asking for a new leader of the log")
             with suppress(Refused):
                 await self._bus.api(f"STREAM.LEADER.STEPDOWN.{self._layout.log}")
 
     def _balance(self) -> None:
+        """Hand over partitions beyond this worker's share, or claim free ones up to it."""
         mine = [p for p in self._partitions.values() if not p.leaving.is_set()]
         excess = len(mine) - self._roster.share(self.name)
         for partition in sorted(mine, key=lambda p: p.held)[: max(excess, 0)]:
@@ -119,8 +122,8 @@ class Worker:
 
     def _report(self) -> None:
         held, hub = sorted(n for n, p in self._partitions.items() if p.held), self._hub
-        if len(held) != self._held:
-            self._held = len(held)
+        if len(held) != self._held_count:
+            self._held_count = len(held)
             log.info("holds %d of %d partitions", len(held), self._layout.partitions)
         report = Report(
             worker=self.name,

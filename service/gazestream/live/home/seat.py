@@ -23,6 +23,7 @@ LOST_AFTER = 1.5
 ANSWER_WITHIN = 4.0
 """Seconds that a device has to change its state."""
 NEWS_FOR = 6.0
+"""Seconds for which the board shows a piece of news."""
 AFTER_TARGETS = 2.0
 """Seconds after a calibration in which nothing fires, as gaze is still where a target was."""
 
@@ -34,6 +35,8 @@ class News(NamedTuple):
 
 
 class Awaited(NamedTuple):
+    """A command that was sent, and whose device has yet to change its state."""
+
     command: Command
     before: State | None
     until: float

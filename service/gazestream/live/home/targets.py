@@ -18,7 +18,7 @@ INTRODUCTION = 2.0
 """Seconds for reading what to do, before the first target."""
 SETTLE, COLLECT = 0.9, 0.8
 """Seconds for finding a target, and then for measuring gaze at it."""
-PATIENCE = 10.0
+GIVE_UP_AFTER = 10.0
 """Seconds without gaze at one target, after which the calibration is given up."""
 MOST_SAMPLES = 4096
 LEAST_GAIN = 0.9, 0.05
@@ -57,7 +57,7 @@ class Targets:
             self._shown, self._gaze = now, self._gaze[:0]
         if len(self._medians) == len(self.places):
             return judge(Looks(np.array(self.places), np.array(self._medians)), present, fov)
-        if now > self._shown + self.seconds + PATIENCE:
+        if now > self._shown + self.seconds + GIVE_UP_AFTER:
             return Verdict(None, "Calibration stopped: your eyes were not seen.")
         return None
 

@@ -22,8 +22,9 @@ log = logging.getLogger(__name__)
 
 MAX_DEVICES = 100
 REPEAT = 5.0
+"""Seconds between repeats of a device's state, which keep it from expiring."""
 EXPIRE = 12
-"""Seconds. Without it, a state from before a crash would come back when the service does."""
+"""Seconds for which a state holds. Otherwise one from before a crash would come back later."""
 SETTLE = 1.0
 """Seconds that Home Assistant is given to subscribe, before a new device's state is sent again."""
 
@@ -52,9 +53,9 @@ class HomeAssistant(Latest):
         self._root, self._engine = hub.settings.home_assistant_prefix, hub.engine
         self._origin = {"name": "gazestream", "sw_version": version("gazestream")}
         self._devices: dict[str, Device] = {}
-        self._complaints = Allowance(1, 1 / 60)
+        self._warnings = Allowance(1, 1 / 60)
         connection.on_connect.append(self._announce_all)
-        connection.subscribe(f"{self._root}/status", self._born)
+        connection.subscribe(f"{self._root}/status", self._on_status)
         connection.recall(f"{self._root}/device/+/config", self._recalled)
 
     async def run(self) -> None:
@@ -110,7 +111,7 @@ class HomeAssistant(Latest):
         if not self._hub.alone:  # or this worker would go on contradicting the viewer's next one
             self._devices.pop(stream, None)
 
-    def _born(self, topic: str, payload: bytes) -> None:
+    def _on_status(self, topic: str, payload: bytes) -> None:
         if payload == b"online":
             self._announce_all()
 
@@ -158,7 +159,7 @@ class HomeAssistant(Latest):
         if len(self._devices) >= MAX_DEVICES:
             gone = next((other for other in self._devices if other not in self._hub.viewers), None)
             if gone is None:
-                if self._complaints.take(perf_counter()):
+                if self._warnings.take(perf_counter()):
                     log.warning("%r is not shown in Home Assistant: it has %d", name, MAX_DEVICES)
                 return None
             del self._devices[gone]

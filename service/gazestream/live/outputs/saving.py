@@ -15,9 +15,9 @@ from gazestream.recordings.writer import DatasetWriter
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 600.0
+RETRY_FOR = 600.0
 """Seconds for which what cannot be written waits in memory. Then the service stops."""
-LAST_WORK = 2.0
+DRAIN_FOR = 2.0
 """Seconds that a service which is stopping spends on the gaze that has already come."""
 
 
@@ -31,7 +31,7 @@ async def saving(hub: Hub, backlog: Backlog, folder: Path) -> AsyncIterator[Reco
     try:
         yield recorder
     finally:
-        backlog.work(LAST_WORK)
+        backlog.work(DRAIN_FOR)
         for name in list(hub.viewers):
             hub.end(name, in_time=False)
         await recorder.close()
@@ -39,14 +39,14 @@ async def saving(hub: Hub, backlog: Backlog, folder: Path) -> AsyncIterator[Reco
 
 async def keep_writing(recorder: Recorder) -> None:
     """A full disk must not take predictions and alerts away at once."""
-    failing_since, failed = 0.0, -PATIENCE
+    failing_since, failed = 0.0, -RETRY_FOR
     while True:
         try:
             await recorder.run()
         except GazestreamError as error:
             if monotonic() - failed > 20 * FLUSH_EVERY:
                 failing_since = monotonic()
-                log.error("%s; keeping it in memory for up to %g minutes", error, PATIENCE / 60)
-            if (failed := monotonic()) - failing_since > PATIENCE:
+                log.error("%s; keeping it in memory for up to %g minutes", error, RETRY_FOR / 60)
+            if (failed := monotonic()) - failing_since > RETRY_FOR:
                 raise
             await asyncio.sleep(4 * FLUSH_EVERY)

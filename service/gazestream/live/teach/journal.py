@@ -1,4 +1,4 @@
-"""Work is noted in the folder while it runs, so that even a crash can be owned up to."""
+"""Notes each recording and training while it runs, so that the page can report a crash."""
 
 import logging
 from contextlib import suppress

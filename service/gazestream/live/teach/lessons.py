@@ -87,7 +87,7 @@ class Lessons(Output):
         await self._save()
 
     async def run(self) -> None:
-        """When the service stops, the gaze so far is saved and the journal keeps its note."""
+        """When the service stops, the gaze so far is saved and the journal keeps its entry."""
         try:
             while True:
                 await asyncio.sleep(FLUSH_EVERY)

@@ -22,10 +22,10 @@ from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)
 
-GOODBYE = 3.0
+END_TIMEOUT = 3.0
 """The most seconds to wait for the streams' last messages."""
 
-Cast = dict[str, tuple[Recording, Iterator[Samples]]]
+Viewers = dict[str, tuple[Recording, Iterator[Samples]]]
 """For each stream's name, what its tracker says of itself, and its endless gaze."""
 
 
@@ -46,7 +46,7 @@ def on_loopback(settings: Settings) -> Settings:
     return settings.model_copy(update=changes)
 
 
-def simulated(settings: Settings) -> Cast:
+def simulated(settings: Settings) -> Viewers:
     """Drivers if the config has a road, else people at a screen, one of whom gives its commands."""
     roads = [zone for zone in settings.rules.zones if zone.role == "road"]
     fov = Fov(*settings.fov) if settings.fov else CABIN_FOV if roads else FOV
@@ -59,11 +59,11 @@ def simulated(settings: Settings) -> Cast:
     else:
         gaze = {"commands": simulate_home(settings.rules, fov)} if settings.rules.commands else {}
         gaze |= {name: simulate_viewer(name) for name in list(activities())[: 1 if gaze else None]}
-    cast: Cast = {}
+    viewers: Viewers = {}
     for name, parts in gaze.items():
         first = Recording(f"simulated-{name}", next(parts), fov=fov)
-        cast[first.name] = first, chain([first.samples], parts)
-    return cast
+        viewers[first.name] = first, chain([first.samples], parts)
+    return viewers
 
 
 class _Live(Output):
@@ -80,8 +80,8 @@ async def demo(
     engine: Engine, settings: Settings, recordings: Sequence[Recording], duration: float | None
 ) -> None:
     """Replay the recordings, or with none simulate viewers, for at most `duration` seconds."""
-    cast = {} if recordings else simulated(settings)
-    live = _Live(cast or stream_names(recordings))
+    viewers = {} if recordings else simulated(settings)
+    live = _Live(viewers or stream_names(recordings))
     async with running(engine, settings) as service:
         await service.connection.ready.wait()
         hub = service.hub
@@ -90,21 +90,21 @@ async def demo(
         if service.dashboard and engine.rules.commands:
             log.info("to try the controls with your pointer, open %s/board", service.dashboard)
         trackers, prefix = Connection(hub.settings), settings.prefix
-        async with shown(hub, simulated=bool(cast)):
+        async with shown(hub, simulated=bool(viewers)):
             with suppress(TimeoutError):
                 async with asyncio.timeout(duration):
                     await (
-                        _play(cast, trackers, prefix)
-                        if cast
+                        _play(viewers, trackers, prefix)
+                        if viewers
                         else replay(recordings, trackers, prefix)
                     )
             with suppress(TimeoutError):
-                async with asyncio.timeout(GOODBYE):
+                async with asyncio.timeout(END_TIMEOUT):
                     while live.names:
                         await asyncio.sleep(0.02)
 
 
-async def _play(cast: Cast, connection: Connection, prefix: str) -> None:
+async def _play(viewers: Viewers, connection: Connection, prefix: str) -> None:
     async with connection.connected(), asyncio.TaskGroup() as group:
-        for name, (source, parts) in cast.items():
+        for name, (source, parts) in viewers.items():
             group.create_task(publish_stream(connection, f"{prefix}/{name}", paced(parts), source))

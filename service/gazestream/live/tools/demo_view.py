@@ -22,7 +22,7 @@ from gazestream.live.logs import start_logs
 from gazestream.live.output import Listener
 from gazestream.model.file import load_model
 
-NEWS = 6
+NEWS_LINES = 6
 COLOURS = {"attentive": "green", "distracted": "bold red", "unknown": "dim"}
 
 
@@ -50,11 +50,11 @@ def _state(attention: Attention | None) -> str:
     return f"{attention.state}: {', '.join(alerts)}" if alerts else attention.state
 
 
-class Board:
+class Display:
     def __init__(self, hub: Hub, simulated: bool) -> None:
         self.rules, self.rows = hub.engine.rules, defaultdict[str, Row](Row)
         self._bar_width = 5 if self.rules.commands or self.rules.watches else 15
-        self.news = deque[str](maxlen=NEWS)
+        self.news = deque[str](maxlen=NEWS_LINES)
         gaze = "SIMULATED viewers, not real people" if simulated else "recordings, replayed"
         topics = f"{hub.settings.prefix}/<stream>/<type>"
         self.title = f"gazestream demo: {gaze}"
@@ -101,7 +101,7 @@ class Board:
         table.columns[-1].ratio = 1
         for column in table.columns:
             column.no_wrap = True
-        room = max(height - NEWS - 10, 4)
+        room = max(height - NEWS_LINES - 10, 4)
         for name in sorted(self.rows)[:room]:
             table.add_row(Text(name), *self._cells(self.rows[name]))
         if len(self.rows) > room:
@@ -140,7 +140,7 @@ def _bar(share: float, text: str, width: int, style: str) -> RenderableType:
 @asynccontextmanager
 async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
     """Show the hub's messages inside this block. A reader that closes the pipe cancels it."""
-    board, console, task = Board(hub, simulated), Console(), asyncio.current_task()
+    display, console, task = Display(hub, simulated), Console(), asyncio.current_task()
     assert task
 
     def say(line: str | None) -> None:
@@ -152,17 +152,17 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             task.cancel()
 
     if not (sys.stdout.isatty() and console.is_interactive):
-        say(f"{board.title}\n{board.model}\n{board.where}")
-        hub.attach(Listener(lambda message: say(board.take(message))))
+        say(f"{display.title}\n{display.model}\n{display.where}")
+        hub.attach(Listener(lambda message: say(display.take(message))))
         yield
         return
 
     async def draw(live: Live) -> None:
         while True:
-            live.update(board.table(*console.size), refresh=True)
+            live.update(display.table(*console.size), refresh=True)
             await asyncio.sleep(0.1)
 
-    hub.attach(Listener(board.take))
+    hub.attach(Listener(display.take))
     with Live(console=console, auto_refresh=False) as live:
         start_logs(hub.settings.log)  # again, as Live has put itself in place of standard error
         logging.getLogger("gazestream").setLevel(logging.WARNING)
@@ -171,4 +171,4 @@ async def shown(hub: Hub, simulated: bool) -> AsyncIterator[None]:
             yield
         finally:
             drawing.cancel()
-            live.update(board.table(*console.size))
+            live.update(display.table(*console.size))

@@ -9,7 +9,7 @@ from gazestream.core.samples import Array, Samples
 from gazestream.core.signal.clock import HOLD
 from gazestream.core.signal.glances import LONGEST_INTERVAL
 
-EVERY = 0.25
+REPEAT_EVERY = 0.25
 """Seconds between repeats: too slow for the rules to take them for a camera's own frames."""
 CHUNK = 256
 
@@ -21,8 +21,8 @@ def copies(samples: Samples) -> Array:
         steps = np.diff(samples.t)
         frame = (samples.zone[1:] == samples.zone[:-1]) & (steps <= LONGEST_INTERVAL / SECOND)
         stray = np.r_[steps[1:] < 0, False] | np.r_[False, steps[:-1] < 0]
-        holds = (steps > EVERY) & (steps <= HOLD) & ~np.r_[False, frame[:-1]] & ~stray
-        counts[:-1][holds] = np.ceil(steps[holds] / EVERY - 0.01)
+        holds = (steps > REPEAT_EVERY) & (steps <= HOLD) & ~np.r_[False, frame[:-1]] & ~stray
+        counts[:-1][holds] = np.ceil(steps[holds] / REPEAT_EVERY - 0.01)
     return counts
 
 
@@ -36,5 +36,5 @@ def held(samples: Samples) -> Iterator[Samples]:
         times = counts[start : start + CHUNK]
         rows = np.repeat(np.arange(len(times)), times)
         part = samples[start + rows]
-        part.t += EVERY * (np.arange(len(rows)) - (np.cumsum(times) - times)[rows])
+        part.t += REPEAT_EVERY * (np.arange(len(rows)) - (np.cumsum(times) - times)[rows])
         yield part

@@ -22,8 +22,8 @@ from gazestream.live.web.files import static_file
 from gazestream.live.web.gaze_socket import stream_name
 from gazestream.live.web.outbox import Clients, Outbox
 
-BEATS = 20
-"""A second. The state also goes once a second unchanged, so that a page can tell a dead link."""
+UPDATE_HZ = 20
+"""The state is also sent once a second if unchanged, so that a page can notice a dead link."""
 REQUESTS = {f"calibrate {count}": count for count in (0, 5, 9)}
 
 
@@ -67,13 +67,13 @@ async def _show(seat: Seat, outbox: Outbox) -> None:
         if (settings := (seat.station.rules, seat.view)) != shown:
             shown = settings
             outbox.put(dumps({"type": "layout"} | layout(*settings)))
-        if beat % BEATS == 0:
+        if beat % UPDATE_HZ == 0:
             sent.pop("state", None)
         for kind, news in ("state", seat.state()), ("gaze", {"at": seat.gaze}):
             if news != sent.get(kind):
                 sent[kind] = news
                 outbox.put(dumps({"type": kind} | news))
-        await asyncio.sleep(1 / BEATS)
+        await asyncio.sleep(1 / UPDATE_HZ)
 
 
 def layout(rules: Rules, view: View) -> dict[str, Any]:

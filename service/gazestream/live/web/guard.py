@@ -16,7 +16,7 @@ from gazestream.settings import Address, Settings
 PAGES = ("/", "/board")
 """What a person opens. A link to these may come from anywhere."""
 SIGNED_IN = 30 * 86400
-"""Seconds."""
+"""Seconds for which a browser stays signed in."""
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
@@ -32,7 +32,7 @@ async def add_headers(
     settings: Settings, request: web.Request, response: web.StreamResponse
 ) -> None:
     response.headers.update(HEADERS)
-    if _invited(request, settings):  # refusals too, so that the page can read why
+    if _origin_allowed(request, settings):  # refusals too, so that the page can read why
         response.headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
         response.headers["Access-Control-Allow-Headers"] = "Authorization"
 
@@ -58,12 +58,12 @@ def guard(token: str | None, settings: Settings) -> Middleware:
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if not _invited(request, settings):
-            _same_site(request)
+        if not _origin_allowed(request, settings):
+            _check_same_site(request)
         elif request.method == "OPTIONS":  # a browser asks this before it sends a token
             return web.Response(status=204)
         if not token:
-            _own_host(request)
+            _check_host(request)
             return await handler(request)
         if request.path == "/healthz" or request.path.startswith("/static/"):
             return await handler(request)
@@ -89,7 +89,7 @@ def guard(token: str | None, settings: Settings) -> Middleware:
     return check
 
 
-def _invited(request: web.Request, settings: Settings) -> bool:
+def _origin_allowed(request: web.Request, settings: Settings) -> bool:
     """Whether a setting lets the asking site do this. To read is not to send gaze."""
     path = request.path
     # The whole config is no part of the JSON API.
@@ -107,7 +107,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _own_host(request: web.Request) -> None:
+def _check_host(request: web.Request) -> None:
     """A site can point its own name at 127.0.0.1. Only the name in Host gives it away."""
     try:
         host = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
@@ -117,7 +117,7 @@ def _own_host(request: web.Request) -> None:
         raise web.HTTPForbidden(text="without a token, Host must be localhost or 127.0.0.1")
 
 
-def _same_site(request: web.Request) -> None:
+def _check_same_site(request: web.Request) -> None:
     """Browsers say where a request comes from."""
     origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site")
     foreign = origin is not None and origin.partition("://")[2] != request.headers.get("Host")

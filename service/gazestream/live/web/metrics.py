@@ -13,7 +13,7 @@ from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from gazestream.live.broker.limits import OVERLOADED
-from gazestream.live.web.history.log import STALE
+from gazestream.live.web.history.log import SILENT_AFTER
 from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.source import Load, Source
@@ -69,7 +69,7 @@ class Metrics(Collector):
             yield from _cluster(load, load.unheld)
 
     def _streams(self) -> Iterator[Metric]:
-        runs, since = self._roster.live.values(), monotonic() - STALE
+        runs, since = self._roster.live.values(), monotonic() - SILENT_AFTER
         live = [run.latest for run in runs if run.predicted_at >= since]
         states = {"live": len(live), "stale": len(runs) - len(live)}
         predictions, attention, health = (

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from aiohttp import WSMsgType, web
 
 MAX_WAITING = 4 << 20
-"""Bytes."""
+"""Bytes that may wait for one client before it is dropped."""
 MAX_CLIENTS = 64
 BATCH_EVERY = 0.008
 """Seconds from one send to the next, at least, so that a busy service writes in batches."""

@@ -19,11 +19,7 @@ from gazestream.live.mqtt.backlog import Backlog
 from gazestream.live.teach.models import Models
 from gazestream.live.teach.steps import Teach
 from gazestream.live.web import files
-from gazestream.live.web.api import (
-    answer,
-    api_routes,
-    asked_table,
-)
+from gazestream.live.web.api import answer, api_routes, asked_table
 from gazestream.live.web.board import board_routes
 from gazestream.live.web.gaze_socket import gaze_routes
 from gazestream.live.web.guard import add_headers, errors_as_json, guard

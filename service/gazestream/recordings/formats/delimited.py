@@ -23,10 +23,7 @@ from gazestream.recordings.trackers.markers import PLAIN as PLAIN_MARKERS
 from gazestream.recordings.trackers.markers import WORDED, Marker, Timeline, parse_marker
 from gazestream.recordings.trackers.names import tidy
 from gazestream.recordings.trackers.options import ReadOptions
-from gazestream.recordings.trackers.profiles import (
-    listed,
-    parse_columns,
-)
+from gazestream.recordings.trackers.profiles import listed, parse_columns
 
 _END = 2**62
 """A block number beyond the last."""

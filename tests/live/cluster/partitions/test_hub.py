@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gazestream import Engine, GazestreamError
 from gazestream.live.cluster.jetstream.subjects import levels_of, subject_of
-from gazestream.live.cluster.partitions.hub import Turn, WorkerHub
+from gazestream.live.cluster.partitions.hub import Holding, WorkerHub
 from gazestream.live.cluster.partitions.viewers import restore_viewers, save_viewers
 from gazestream.live.output import Listener
 from gazestream.settings import Settings
@@ -35,11 +35,11 @@ class Desk:
         self.now, self.live, self.old = 0.0, [], []
         hub = self.hub = WorkerHub(Engine(engine.model, SETTINGS.rules), SETTINGS, "e", self.clock)
         times = {"since": since, "until": until, "fired": since if fired is None else fired}
-        self.turn = Turn(SimpleNamespace(**{key: START + t for key, t in times.items()}))
+        self.holding = Holding(SimpleNamespace(**{key: START + t for key, t in times.items()}))
         self.holds, self.noted = True, times["fired"]
         hub.attach(Listener(lambda m: self.live.append(json.loads(hub.encode(m)))))
         hub.attach(Repeats(lambda m: self.old.append(json.loads(hub.encode(m)))))
-        restore_viewers(hub, self.turn, saved)
+        restore_viewers(hub, self.holding, saved)
 
     def clock(self):
         return START + self.now
@@ -48,19 +48,19 @@ class Desk:
         for i in frames:
             self.now = came(i) if now is None else max(now, came(i))
             frame = binary(GAZE[5 * i - 5 : 5 * i])
-            self.hub.take(self.turn, i, START + came(i), "car", "gaze/binary", frame)
-            self.hub.tick_turn(self.turn, START + came(i))
-            while self.holds and not self.turn.commands.empty():
-                self.hub.fire(self.turn.commands.get_nowait())
+            self.hub.take(self.holding, i, START + came(i), "car", "gaze/binary", frame)
+            self.hub.tick_partition(self.holding, START + came(i))
+            while self.holds and not self.holding.commands.empty():
+                self.hub.fire(self.holding.commands.get_nowait())
                 self.noted = came(i) + 1e-3
 
     def wait(self, until):
         while self.now < until:
             self.now += 0.2
-            self.hub.tick_turn(self.turn, self.clock())
+            self.hub.tick_partition(self.holding, self.clock())
 
     def save(self):
-        return save_viewers(self.hub, self.turn)
+        return save_viewers(self.hub, self.holding)
 
     def said(self, kind):
         return [m for m in self.old + self.live if m["type"] == kind]
@@ -154,8 +154,8 @@ def test_a_departed_stream_leaves_the_checkpoint(engine):
 def test_a_damaged_stream_starts_afresh_and_harms_no_other(engine, caplog):
     desk = Desk(engine)
     desk.read(range(1, 10))
-    desk.hub.take(desk.turn, 10, desk.clock(), "van", "gaze/info", b'{"fov": [80, 60]}')
-    desk.hub.take(desk.turn, 11, desk.clock(), "van", "gaze/binary", binary(GAZE[:5]))
+    desk.hub.take(desk.holding, 10, desk.clock(), "van", "gaze/info", b'{"fov": [80, 60]}')
+    desk.hub.take(desk.holding, 11, desk.clock(), "van", "gaze/binary", binary(GAZE[:5]))
     viewers = Desk(engine, saved=desk.save()[:-1] + b"?").hub.viewers
     assert viewers["car"].stream.t == GAZE.t[44]
     assert (viewers["van"].stream, viewers["van"].fov) == (None, (80, 60))
@@ -183,7 +183,7 @@ def test_trials_outlive_a_takeover_and_keep_their_ids(engine, checkpoint):
             desk.read([i] if i else [])
             if i in markers:
                 payload = json.dumps(dict(zip(("t", "trial"), markers[i], strict=True))).encode()
-                desk.hub.take(desk.turn, i, START + i / 10, "car", "gaze/marker", payload)
+                desk.hub.take(desk.holding, i, START + i / 10, "car", "gaze/marker", payload)
 
     whole, first = Desk(engine), Desk(engine, until=7)
     read(whole, range(100))

@@ -20,7 +20,7 @@ from gazestream.settings import Address, Settings
 
 log = logging.getLogger(__name__)
 
-NEEDED = (2, 14)
+MIN_SERVER_VERSION = (2, 14)
 """From this version on, a stream can take the MQTT listener's QoS 1 messages without loss."""
 NOT_FOUND, CONFLICT = (10014, 10037, 10059), (10071, 10164)
 """JetStream's codes for no such consumer, message or stream, and for a write that came second."""
@@ -37,7 +37,7 @@ class Missing(Refused):
 
 
 class Conflict(Refused):
-    """Another has written to the subject first."""
+    """Another worker has written to the subject first."""
 
 
 async def _cancellable(call: Awaitable[T]) -> T:
@@ -91,8 +91,10 @@ class Bus(NatsClient):
         )
         try:
             version = self.connected_server_version
-            if (found := (version.major, version.minor, version.patch)) < NEEDED:
-                has, needed = (".".join(map(str, numbers)) for numbers in (found, NEEDED))
+            if (found := (version.major, version.minor, version.patch)) < MIN_SERVER_VERSION:
+                has, needed = (
+                    ".".join(map(str, numbers)) for numbers in (found, MIN_SERVER_VERSION)
+                )
                 raise Refused(f"{self.broker} is nats-server {has}; {needed} or later is needed")
             if not self.server_has("jetstream"):
                 raise Refused(f"{self.broker} runs without JetStream; see config/nats.conf")
@@ -105,11 +107,11 @@ class Bus(NatsClient):
                     await self.close()
 
     @property
-    def among_others(self) -> bool:
+    def in_server_cluster(self) -> bool:
         """Whether the server is one of a cluster."""
         return self.server_has("cluster")
 
-    def know_of(self, servers: list[Address]) -> None:
+    def add_servers(self, servers: list[Address]) -> None:
         """Where else to connect. Over TLS, the library trusts no list that a server sends first."""
         urls = [f"{self.broker.scheme}://{at}" for at in {self.broker.address, *servers}]
         self.set_server_pool(urls)

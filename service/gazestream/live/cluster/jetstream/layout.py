@@ -20,11 +20,11 @@ from gazestream.settings import Broker, HostPort, Settings
 log = logging.getLogger(__name__)
 
 VERSION = 1
-ACKNOWLEDGED = "$MQTT_msgs"
+QOS1_STREAM = "$MQTT_msgs"
 """The MQTT listener's own stream. It has stored a QoS 1 message before it acknowledges it."""
-PATIENCE = 30.0
+STARTUP_TIMEOUT = 30.0
 """Seconds for which `prepare` waits for servers that are starting."""
-_ENDS = ("gaze", "gaze.>")
+_GAZE_SUFFIXES = ("gaze", "gaze.>")
 
 T = TypeVar("T")
 
@@ -84,8 +84,8 @@ async def read_layout(bus: Bus) -> Layout:
     return layout
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]], seconds: float | None = None) -> T:
-    """Try until JetStream is there, or for so long."""
+async def retrying(attempt: Callable[[], Awaitable[T]], seconds: float | None = None) -> T:
+    """Try again while JetStream is unavailable: for `seconds`, or with None for ever."""
     loop, complaint = asyncio.get_running_loop(), ""
     start = loop.time()
     while True:
@@ -103,31 +103,31 @@ async def prepare(bus: Bus, wanted: Layout) -> Layout:
     """Make the streams, or bring them up to date. Workers may run meanwhile."""
     verb = "CREATE"
     with suppress(Missing):
-        found = await patiently(lambda: read_layout(bus), PATIENCE)
+        found = await retrying(lambda: read_layout(bus), STARTUP_TIMEOUT)
         if found.partitions != wanted.partitions:
             raise GazestreamError(
                 f"--partitions: the cluster has {found.partitions}; to change that, stop the "
                 "workers and run gazestream cluster remove"
             )
         verb, wanted = "UPDATE", wanted.model_copy(update={"epoch": found.epoch})
-    await patiently(lambda: _meet_listener(bus, wanted), PATIENCE)
-    if verb == "CREATE":  # what is left if this, or `remove`, was cut short
+    await retrying(lambda: _connect_to_listener(bus, wanted), STARTUP_TIMEOUT)
+    if verb == "CREATE":  # clear what an interrupted `prepare` or `remove` left behind
         await _delete(bus, wanted)
-    feeder = _feeder(wanted)
-    call = f"CONSUMER.CREATE.{ACKNOWLEDGED}.{feeder['durable_name']}"
-    await _call(bus, call, stream_name=ACKNOWLEDGED, config=feeder)
+    consumer = _qos1_consumer(wanted)
+    call = f"CONSUMER.CREATE.{QOS1_STREAM}.{consumer['durable_name']}"
+    await _call(bus, call, stream_name=QOS1_STREAM, config=consumer)
     for config in _streams(wanted):
         await _call(bus, f"STREAM.{verb}.{config['name']}", **config)
     return wanted
 
 
 async def remove(bus: Bus) -> None:
-    await _delete(bus, await patiently(lambda: read_layout(bus), PATIENCE))
+    await _delete(bus, await retrying(lambda: read_layout(bus), STARTUP_TIMEOUT))
 
 
 async def _delete(bus: Bus, layout: Layout) -> None:
     for call in (
-        f"CONSUMER.DELETE.{ACKNOWLEDGED}.{layout.log}",
+        f"CONSUMER.DELETE.{QOS1_STREAM}.{layout.log}",
         f"STREAM.DELETE.{layout.store}",
         f"STREAM.DELETE.{layout.log}",
     ):
@@ -136,16 +136,16 @@ async def _delete(bus: Bus, layout: Layout) -> None:
 
 
 async def _call(bus: Bus, call: str, **body: Any) -> None:
-    await patiently(lambda: bus.api(call, 5, **body), PATIENCE)
+    await retrying(lambda: bus.api(call, 5, **body), STARTUP_TIMEOUT)
 
 
-async def _meet_listener(bus: Bus, layout: Layout) -> None:
+async def _connect_to_listener(bus: Bus, layout: Layout) -> None:
     """The server makes its stream for QoS 1 when the first MQTT client comes."""
     connection = Connection(layout.listeners(bus.settings)[0])
     advice = "give the NATS server's MQTT listener with --mqtt"
     try:
         async with connection.connected():
-            await bus.stream_info(ACKNOWLEDGED)
+            await bus.stream_info(QOS1_STREAM)
     except Missing:
         raise Refused(f"{connection.broker} is not a part of {bus.broker}; {advice}") from None
     except Refused:
@@ -156,7 +156,7 @@ async def _meet_listener(bus: Bus, layout: Layout) -> None:
         raise Unavailable(f"{error}; {advice}") from None
 
 
-def _feeder(layout: Layout) -> dict[str, Any]:
+def _qos1_consumer(layout: Layout) -> dict[str, Any]:
     """The consumer that holds acknowledged gaze until the log has it.
 
     The one that the server would make by itself never resumes while anyone subscribes to `#`.
@@ -165,7 +165,7 @@ def _feeder(layout: Layout) -> dict[str, Any]:
     return {
         "durable_name": layout.log,
         "deliver_subject": layout.subject("acknowledged"),
-        "filter_subjects": [f"$MQTT.msgs.{root}.*.{end}" for end in _ENDS],
+        "filter_subjects": [f"$MQTT.msgs.{root}.*.{end}" for end in _GAZE_SUFFIXES],
         "ack_policy": "flow_control",
         "flow_control": True,
         "idle_heartbeat": 10**9,
@@ -178,14 +178,14 @@ def _streams(layout: Layout) -> list[dict[str, Any]]:
     both = {"max_age": round(layout.keep * 1e9), "num_replicas": layout.replicas}
     store = {"name": layout.store, "subjects": [layout.subject("state", ">")]}
     source = {
-        "name": ACKNOWLEDGED,
+        "name": QOS1_STREAM,
         "consumer": {"name": layout.log, "deliver_subject": layout.subject("acknowledged")},
         "subject_transforms": [{"src": "$MQTT.msgs.>", "dest": ">"}],
     }
     partition = f"{{{{partition({layout.partitions},1)}}}}"
     gaze = {
         "name": layout.log,
-        "subjects": [f"{root}.*.{end}" for end in _ENDS],
+        "subjects": [f"{root}.*.{end}" for end in _GAZE_SUFFIXES],
         "sources": [source],
         "subject_transform": {"src": f"{root}.*.>", "dest": f"{partition}.{name}.>"},
         "metadata": {"gazestream": layout.model_dump_json()},

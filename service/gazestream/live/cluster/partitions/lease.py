@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.jetstream.bus import Bus, Conflict, Missing, Unavailable
-from gazestream.live.cluster.jetstream.layout import Layout, patiently
+from gazestream.live.cluster.jetstream.layout import Layout, retrying
 
 LEASE = 1.2
 """Seconds for which a partition stays with a worker that has gone silent."""
@@ -19,11 +19,13 @@ PIECE = 256 << 10
 """Bytes of a checkpoint in one message. A server takes 1 MiB by default."""
 
 
-class Lost(GazestreamError):
+class LeaseLost(GazestreamError):
     """Another worker has the partition."""
 
 
 class Terms(BaseModel):
+    """A lease as it is stored."""
+
     holder: str = ""
     until: float = 0.0
     """On the servers' clock. No holder so far has acted on gaze that came later."""
@@ -64,17 +66,17 @@ class Lease:
     async def keep(self) -> None:
         while True:
             await asyncio.sleep(RENEW_EVERY)
-            await patiently(self._renew)
+            await retrying(self._renew)
 
     async def note_fired(self, came: float) -> None:
         """Store that commands up to this time are ours, before they are sent."""
         self.terms.fired = came
-        await patiently(self._renew)
+        await retrying(self._renew)
 
     async def release(self, acted: float) -> None:
         """Leave to the next holder all gaze that came after this time."""
         self.until = 0.0
-        await patiently(lambda: self._renew(max(acted, self.since)), LEASE)
+        await retrying(lambda: self._renew(max(acted, self.since)), LEASE)
 
     async def load(self) -> bytes | None:
         """The checkpoint, or None if it has expired."""
@@ -84,7 +86,7 @@ class Lease:
             return None
 
     async def save(self, covered: int, checkpoint: bytes) -> None:
-        """It counts once the lease names it, so a worker that lost the lease overwrites nothing."""
+        """A checkpoint is valid only once the lease names it, so an old holder overwrites none."""
         before, pieces = self.terms.pieces, []
         for start in range(0, len(checkpoint), PIECE):
             subject = f"{self._pieces}.{secrets.token_hex(8)}"
@@ -104,7 +106,7 @@ class Lease:
             except Conflict:  # with another worker, or with a write of ours that seemed to fail
                 revision, found = await self._read()
                 if found.holder != self.terms.holder:
-                    raise Lost("another worker has taken it") from None
+                    raise LeaseLost("another worker has taken it") from None
                 self._revision = revision
                 raise Unavailable("a lease was not renewed") from None
 

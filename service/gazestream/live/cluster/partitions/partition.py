@@ -8,8 +8,8 @@ from functools import partial
 
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.jetstream.bus import Bus, Unavailable
-from gazestream.live.cluster.jetstream.layout import Layout, patiently
-from gazestream.live.cluster.partitions.hub import Turn, WorkerHub
+from gazestream.live.cluster.jetstream.layout import Layout, retrying
+from gazestream.live.cluster.partitions.hub import Holding, WorkerHub
 from gazestream.live.cluster.partitions.lease import LEASE, Lease
 from gazestream.live.cluster.partitions.reader import Reader
 from gazestream.live.cluster.partitions.viewers import restore_viewers, save_viewers
@@ -21,7 +21,7 @@ class Partition:
     def __init__(self, bus: Bus, layout: Layout, hub: WorkerHub, number: int) -> None:
         self._bus, self._layout, self._hub, self._number = bus, layout, hub, number
         self._lease = Lease(bus, layout, number)
-        self._turn, self._claimed = Turn(self._lease), 0.0
+        self._holding, self._claimed = Holding(self._lease), 0.0
         self.reader: Reader | None = None
         self.leaving = asyncio.Event()
         """Set it to hand the partition over."""
@@ -37,7 +37,7 @@ class Partition:
 
     def tick(self) -> None:
         if self.reader and self.reader.read_to and self._bus.now() < self._lease.until:
-            self._hub.tick_turn(self._turn, self.reader.read_to)
+            self._hub.tick_partition(self._holding, self.reader.read_to)
 
     def stop_reading(self) -> None:
         if self.reader:
@@ -53,18 +53,18 @@ class Partition:
                     keeping = group.create_task(self._lease.keep())
                     await self._work(group)
                     keeping.cancel()
-                await self._lease.release(self._turn.acted)
+                await self._lease.release(self._holding.acted)
         except* GazestreamError as errors:
             log.warning("gave up partition %d: %s", self._number, errors.exceptions[0])
         finally:
             self.stop_reading()
-            self._hub.hand_over(self._turn)
+            self._hub.hand_over(self._holding)
 
     async def _work(self, group: asyncio.TaskGroup) -> None:
-        if (saved := await patiently(self._lease.load)) is None:
+        if (saved := await retrying(self._lease.load)) is None:
             log.warning("the checkpoint of partition %d has expired", self._number)
-        restore_viewers(self._hub, self._turn, saved or b"")
-        take = partial(self._hub.take, self._turn)
+        restore_viewers(self._hub, self._holding, saved or b"")
+        take = partial(self._hub.take, self._holding)
         reader = self.reader = Reader(self._bus, self._layout, self._number, self._lease, take)
         reading = group.create_task(reader.run())
         firing = group.create_task(self._fire())
@@ -82,13 +82,13 @@ class Partition:
         self.stop_reading()
         reading.cancel()
         with suppress(TimeoutError):  # the next holder will not read their gaze again
-            await asyncio.wait_for(self._turn.commands.join(), LEASE)
+            await asyncio.wait_for(self._holding.commands.join(), LEASE)
         firing.cancel()
-        await patiently(lambda: self._save(reader.position), LEASE)
+        await retrying(lambda: self._save(reader.position), LEASE)
 
     async def _fire(self) -> None:
         """A worker that has lost the lease cannot note a command, and so does not send it."""
-        commands = self._turn.commands
+        commands = self._holding.commands
         while True:
             due = [await commands.get(), *(commands.get_nowait() for _ in range(commands.qsize()))]
             await self._lease.note_fired(due[-1].came)
@@ -98,5 +98,5 @@ class Partition:
 
     async def _save(self, position: int) -> None:
         terms = self._lease.terms
-        if self._turn.streams or terms.pieces or position > terms.covered:
-            await self._lease.save(position, save_viewers(self._hub, self._turn))
+        if self._holding.streams or terms.pieces or position > terms.covered:
+            await self._lease.save(position, save_viewers(self._hub, self._holding))

@@ -11,9 +11,10 @@ from gazestream.live.cluster.jetstream.layout import Layout
 from gazestream.live.cluster.jetstream.subjects import levels_of
 from gazestream.live.cluster.partitions.lease import Lease
 
-WAIT = 0.3
-"""Seconds for which a request waits for gaze. Its end says that there is no more."""
+POLL = 0.3
+"""Seconds for which a request waits for gaze. If it times out, all gaze so far has been read."""
 STALLED = 1.5
+"""Seconds without an answer after which the consumer is replaced."""
 MAX_BYTES = 2 << 20
 
 Take = Callable[[int, float, str, str, bytes], None]
@@ -30,13 +31,13 @@ class Reader:
         self.read_to = 0.0
         """All gaze that came before this time has been read."""
         self.batch = 64
-        self._next = self._inbox = b""
+        self._pull_subject = self._inbox = b""
         self._delivered, self._asked, self._heard = 0, 0.0, 0.0
         self._broken = asyncio.Event()
 
     def stop(self) -> None:
         """Take nothing more from the present consumer."""
-        self._next = b""
+        self._pull_subject = b""
         self._broken.set()
 
     async def run(self) -> None:
@@ -58,15 +59,15 @@ class Reader:
             "num_replicas": 1,
             "mem_storage": True,
         }
-        stop_listening = await bus.listen(inbox := bus.new_inbox(), self._hear)
+        stop_listening = await bus.listen(inbox := bus.new_inbox(), self._receive)
         try:
             call = f"CONSUMER.CREATE.{self._log}.{name}"
             await bus.api(call, 1, stream_name=self._log, config=config)
-            self._next = f"$JS.API.CONSUMER.MSG.NEXT.{self._log}.{name}".encode()
+            self._pull_subject = f"$JS.API.CONSUMER.MSG.NEXT.{self._log}.{name}".encode()
             self._inbox, self._delivered = inbox.encode(), 0
             self._broken.clear()
             self._ask()
-            while self._next and bus.now() < self._heard + STALLED:
+            while self._pull_subject and bus.now() < self._heard + STALLED:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(STALLED / 3):
                         await self._broken.wait()
@@ -76,15 +77,15 @@ class Reader:
 
     def _ask(self) -> None:
         # With max_bytes, the server ends every request with a status, also a full one.
-        request = {"batch": self.batch, "max_bytes": MAX_BYTES, "expires": round(WAIT * 1e9)}
+        request = {"batch": self.batch, "max_bytes": MAX_BYTES, "expires": round(POLL * 1e9)}
         self._asked = self._heard = self._bus.now()
-        self._bus.send(self._next, json.dumps(request).encode(), self._inbox)
+        self._bus.send(self._pull_subject, json.dumps(request).encode(), self._inbox)
 
-    def _hear(self, subject: bytes, reply: bytes, payload: bytes, headers: bytes | None) -> None:
-        if not self._next:
+    def _receive(self, subject: bytes, reply: bytes, payload: bytes, headers: bytes | None) -> None:
+        if not self._pull_subject:
             return
         if not reply:
-            self._ended(headers or b"")
+            self._request_ended(headers or b"")
             return
         _, position, delivered, nanoseconds, _ = reply.rsplit(b".", 4)
         came, self._heard = int(nanoseconds) / 1e9, self._bus.now()
@@ -97,9 +98,9 @@ class Reader:
             if not _early_copy(headers) or kind[-1] == "info":
                 self._take(at, came, name, "/".join(kind), payload)
 
-    def _ended(self, status: bytes) -> None:
+    def _request_ended(self, status: bytes) -> None:
         if status.startswith(b"NATS/1.0 408"):
-            self.read_to = max(self.read_to, self._asked + WAIT)
+            self.read_to = max(self.read_to, self._asked + POLL)
         elif b"Batch Completed" not in status and b"Exceeds MaxBytes" not in status:
             self.stop()
             return

@@ -10,7 +10,7 @@ from gazestream.core.messages import Event
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError
-from gazestream.live.cluster.partitions.hub import Turn, WorkerHub
+from gazestream.live.cluster.partitions.hub import Holding, WorkerHub
 from gazestream.live.timing.lateness import Lateness, Step
 from gazestream.live.viewer import Viewer
 
@@ -38,9 +38,9 @@ class _Entry(BaseModel):
 _ENTRIES = TypeAdapter(list[_Entry])
 
 
-def save_viewers(hub: WorkerHub, turn: Turn) -> bytes:
+def save_viewers(hub: WorkerHub, holding: Holding) -> bytes:
     entries, streams = [], []
-    for name, at in turn.streams.items():
+    for name, at in holding.streams.items():
         if viewer := hub.viewers.get(name):
             streams.append(checkpoint.save(viewer.stream) if viewer.stream else b"")
             clock = viewer.clock
@@ -60,7 +60,7 @@ def save_viewers(hub: WorkerHub, turn: Turn) -> bytes:
     return b"".join([_ENTRIES.dump_json(entries), b"\n", *streams]) if entries else b""
 
 
-def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
+def restore_viewers(hub: WorkerHub, holding: Holding, data: bytes) -> None:
     """A stream whose state cannot be used starts afresh, and harms no other."""
     start, afresh = data.find(b"\n") + 1, {}
     try:
@@ -80,7 +80,7 @@ def restore_viewers(hub: WorkerHub, turn: Turn, data: bytes) -> None:
         clock.delay = max(came - clock.due(entry.t), 0.0)
         clock.step = None if entry.step is None else Step(entry.step, came, came)
         viewer.fired.extend(entry.fired)
-        turn.streams[entry.name] = entry.at
+        holding.streams[entry.name] = entry.at
         state, start = data[start : start + entry.size], start + entry.size
         try:
             if state:

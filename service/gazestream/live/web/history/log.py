@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-STALE = 3.0
-"""Seconds without a prediction. A stream that sends gaze gets one each second."""
+SILENT_AFTER = 3.0
+"""Seconds without a prediction after which a stream is silent. Gaze brings one each second."""
 BLOCK_NUMBERS = 2048
 BLOCK_BYTES = 320
 """What a block takes beside its numbers."""
@@ -46,7 +46,7 @@ class Log(Generic[Tag]):
         if (
             block
             and block.tag == tag
-            and now - block.last < STALE
+            and now - block.last < SILENT_AFTER
             and len(block.numbers) < BLOCK_NUMBERS
         ):
             block.numbers.fromlist(numbers)

@@ -17,7 +17,7 @@ from gazestream.core.messages import (
     to_json,
 )
 from gazestream.core.signal.clock import LATE
-from gazestream.live.web.history.log import STALE, Log
+from gazestream.live.web.history.log import SILENT_AFTER, Log
 
 RUN_BYTES = 8000
 """What a run takes beside its logs."""
@@ -67,7 +67,7 @@ class Run:
         if self._t is None:
             return True
         quiet = now - self.predicted_at
-        return t >= self._t - LATE and not (quiet > STALE and t - self._t > quiet + LEAP)
+        return t >= self._t - LATE and not (quiet > SILENT_AFTER and t - self._t > quiet + LEAP)
 
     def add(self, message: Message, now: float) -> int:
         """Keep a message, and return the bytes that it takes."""
@@ -123,7 +123,7 @@ class Run:
     def summary(self, now: float) -> dict[str, Any]:
         """Its latest message of each type."""
         quiet = now - self.predicted_at
-        head = {"stream": self.name, "stale": quiet > STALE, "age": round(quiet, 1)}
+        head = {"stream": self.name, "stale": quiet > SILENT_AFTER, "age": round(quiet, 1)}
         published = {kind: from_json(to_json(message)) for kind, message in self.latest.items()}
         return head | {kind: published.get(kind) for kind in KINDS if kind != "error"}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.live.web.history.log import STALE, Block, Log
+from gazestream.live.web.history.log import SILENT_AFTER, Block, Log
 from gazestream.live.web.history.run import PredictionTag, Run
 
 CARD_SECONDS, CARD_SPANS, CARD_FIXATIONS = 60.0, 60, 24
@@ -29,7 +29,7 @@ def state(run: Run, now: float) -> dict[str, Any]:
     return head | {kind: run.latest.get(kind) for kind in kinds}
 
 
-def glimpse(run: Run, now: float) -> dict[str, Any]:
+def card_drawing(run: Run, now: float) -> dict[str, Any]:
     """What a card draws: the last minute, and the last fixations."""
 
     def lately(log: Log[Any]) -> list[Block[Any]]:
@@ -68,7 +68,10 @@ def history(run: Run, stimulus: str, now: float) -> dict[str, Any]:
 
 
 def _span(block: Block[Any], now: float) -> dict[str, float]:
-    return {"ago": round(now - block.first, 2), "holds": round(block.last - block.first + STALE, 2)}
+    return {
+        "ago": round(now - block.first, 2),
+        "holds": round(block.last - block.first + SILENT_AFTER, 2),
+    }
 
 
 def _attention(block: Block[Any], now: float) -> dict[str, Any]:
@@ -109,7 +112,7 @@ def _points(run: Run, now: float) -> Iterator[dict[str, Any]]:
                 shares = (round(p, 2) for p in block.numbers[i * width + 3 : (i + 1) * width])
                 yield {
                     "ago": round(now - at, 2),
-                    "holds": round(step + STALE, 2),
+                    "holds": round(step + SILENT_AFTER, 2),
                     "label": tag.label,
                     "probabilities": dict(zip(tag.classes, shares, strict=True)),
                 }

@@ -18,6 +18,8 @@ from gazestream.live.teach.steps import Teach
 
 
 class Seen(Table):
+    """The revision of the zones that the page was showing."""
+
     revision: int
 
 

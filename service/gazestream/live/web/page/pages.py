@@ -28,13 +28,14 @@ from gazestream.live.web.outbox import Clients, Outbox
 from gazestream.live.web.page.thinning import Thinner
 from gazestream.live.web.source import Source
 
-BEATS = 5
-"""Batches a second. The watched stream's messages do not wait for one."""
+BATCH_HZ = 5
+"""Batches of messages a second. The watched stream's messages do not wait for one."""
 MAX_UNANSWERED = 8
-"""Ticks, of one a second. A frozen tab's socket takes megabytes before it is full."""
+"""Ticks that a page may miss before it is dropped. A frozen tab's socket fills too slowly."""
 CROWD = 200
 """With more streams than this, the unwatched ones send only their state, once a second."""
 NEVER_HELD = ("event", "error")
+"""These types go out at once, however many streams there are."""
 RECENT = 20.0
 """Seconds for which an error is still news to a page that opens."""
 
@@ -52,14 +53,14 @@ class Page:
 class Pages(Output):
     def __init__(self, source: Source, roster: Roster, clients: Clients) -> None:
         self.panels: dict[str, Callable[[str], dict[str, Any]]] = {}
-        """A table's state that is no stream's, by the `type` that it is sent under."""
+        """For each `type` of panel, what makes it for one table of the config."""
         self.asks_token = False
         self._source, self._roster, self._clients = source, roster, clients
         self._pages: list[Page] = []
         self._thinners: dict[str, Thinner] = {}
         self._held: dict[str, dict[str, Message]] = {}
         """By stream and type."""
-        self._any = asyncio.Event()
+        self._any_page = asyncio.Event()
         roster.changed = self._tell_run
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
@@ -68,7 +69,7 @@ class Pages(Output):
             self._greet(page)
             if not self._pages:
                 self._roster.followers.append(self)
-                self._any.set()
+                self._any_page.set()
             self._pages.append(page)
             try:
                 return await outbox.serve(lambda text: self._take(page, text))
@@ -78,14 +79,14 @@ class Pages(Output):
                 if not self._pages:
                     self._roster.followers.remove(self)
                     self._held.clear()
-                    self._any.clear()
+                    self._any_page.clear()
 
     async def run(self) -> None:
         for beat in itertools.count():
-            await self._any.wait()
-            await asyncio.sleep(1 / BEATS)
+            await self._any_page.wait()
+            await asyncio.sleep(1 / BATCH_HZ)
             self.refresh()
-            if beat % BEATS == 0:
+            if beat % BATCH_HZ == 0:
                 self._tick()
             for page in self._pages:
                 page.outbox.flush()
@@ -114,7 +115,7 @@ class Pages(Output):
         if len(drawn) > CROWD:
             drawn.clear()
         return [
-            views.state(run, now) | (views.glimpse(run, now) if run in drawn else {})
+            views.state(run, now) | (views.card_drawing(run, now) if run in drawn else {})
             for run in runs
         ]
 
