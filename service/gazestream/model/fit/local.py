@@ -18,6 +18,7 @@ from gazestream.model.splits import Split
 
 ROWS = 14_000
 SEARCH_ROWS = 4_000
+"""About how many signatures a fit gets, and how many serve for making the choices."""
 
 
 def fit_local(
@@ -40,11 +41,11 @@ def fit_local(
             progress(min(next(fits) / 24, 0.75))
             yield fit
 
-    thinned = cache(
-        lambda position: corpus_signatures(
-            inner, inner.encoding(position), SEARCH_ROWS, 2 * inner.span
-        )
-    )
+    @cache
+    def thinned(position: bool) -> Signatures:
+        # A fit costs rows × classes, so with many classes the choices make do with fewer rows.
+        rows = SEARCH_ROWS * 8 // max(len(corpus.classes), 8)
+        return corpus_signatures(inner, inner.encoding(position), rows, 2 * inner.span)
 
     def accuracy(choice: Choice) -> float:
         found = thinned(choice.position)
