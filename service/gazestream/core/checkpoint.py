@@ -22,7 +22,7 @@ import numpy as np
 from pydantic import Base64Bytes, BaseModel
 
 from gazestream.core.change import Basis
-from gazestream.core.classify.dictionary import BEAT_MARK, add_word
+from gazestream.core.classify.dictionary import BEAT_MARK, add_words, end_beat
 from gazestream.core.jit import Array, kernel
 from gazestream.core.pipeline import STATE
 from gazestream.core.rules.carry import Outline
@@ -147,7 +147,7 @@ def restore(data: bytes, engine: Engine) -> Stream:
     if "model" not in others:
         if len(words) >= len(stream.ring):
             raise GazestreamError("the checkpoint is damaged")
-        _count_again(stream.states, stream.ring, words, model.card.encoding.seed, model.table)
+        _count_again(stream.states, stream.ring, words, model.card.encoding.seed, model.rows)
     if others or (facts.basis and facts.basis != stream.basis):
         rules = Outline() if "rules" in others else stream.basis.rules
         stream.carry_on(facts.basis or stream.basis._replace(model=facts.model, rules=rules))
@@ -205,8 +205,7 @@ def _count_again(states: Array, ring: Array, words: Array, seed: int, table: Arr
     dictionary = states[0].classifier.dictionary
     for word in words:
         if word == BEAT_MARK:
-            ring[dictionary.head] = BEAT_MARK
-            dictionary.head += 1
-            dictionary.beats += 1
+            end_beat(dictionary, ring, len(words), seed, table)
         else:
-            add_word(dictionary, ring, np.int64(word), seed, table)  # type: ignore[arg-type]
+            ring[dictionary.head] = word
+            add_words(dictionary, ring, dictionary.head + 1, seed, table)

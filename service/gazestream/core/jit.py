@@ -1,20 +1,29 @@
 """How the engine is compiled."""
 
+import gc
+import logging
+import time
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import _nrt_python
 from numba.cpython import hashing  # noqa: F401 (it defines symbols that a cached kernel may need)
 from numba.extending import intrinsic
 
 from gazestream.core.samples import Array as Array
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 2.0
+"""Seconds of compiling before the user is told."""
 
 Record: TypeAlias = Any
 """One element of a structured array: plain bytes that a kernel changes in place."""
@@ -38,9 +47,46 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(types, context)
 
 
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Tells the user why they wait. It also holds off the garbage collector, which is quicker."""
+
+    def __init__(self) -> None:
+        self._depth, self._collected = 0, False
+        self._since, self._seconds, self._tell_at = 0.0, 0.0, PATIENCE
+
+    def notify(self, what: Any) -> None:
+        if self._depth or what.data["dispatcher"].py_func.__module__.startswith("gazestream."):
+            super().notify(what)
+
+    def on_start(self, what: Any) -> None:
+        if not self._depth:
+            self._since, self._collected = time.monotonic(), gc.isenabled()
+            gc.disable()
+        self._depth += 1
+
+    def on_end(self, what: Any) -> None:
+        now = time.monotonic()
+        self._seconds += now - self._since
+        self._depth, self._since = self._depth - 1, now
+        if not self._depth and self._collected:
+            gc.enable()
+        if self._seconds >= self._tell_at:
+            self._tell_at = self._seconds + 2 * PATIENCE
+            log.warning("compiling for this machine, on the first run only: %.0f s", self._seconds)
+
+
+event.register("numba:compile", _Compiling())
+
+
 def step(function: F) -> F:
-    """Compile a function that kernels call. It may not allocate, so it needs no refcounts."""
-    return cast(F, numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function))
+    """Compile a function for kernels to call. It may not allocate, so it needs no refcounts.
+
+    Python goes on calling the plain function, which spares the compiler a wrapper for each.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
+    return function
 
 
 def kernel(function: F) -> F:
@@ -48,13 +94,30 @@ def kernel(function: F) -> F:
     # Numba names its cache after the function and watches only that function's file, though the
     # code holds steps from other files. So the name covers all of them.
     function.__qualname__ += f"_{_SOURCES:08x}_{numba.config.BOUNDSCHECK or 0}"
-    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    jit = partial(numba.njit, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     try:
-        compiled = numba.njit(cache=True, **options)(function)
+        compiled = jit(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(F, numba.njit(**options)(function))
+        return cast(F, jit()(function))
     compiled._cache = _LightCache(function)
     return cast(F, compiled)
+
+
+class HotKernel:
+    """A kernel that is called for each message, where Numba's checks would cost more than its work.
+
+    Every call must have the types of the first.
+    """
+
+    def __init__(self, function: Callable[..., int]) -> None:
+        self.compiled: Any = kernel(function)
+        self.run: Callable[..., int] = self._first_run
+
+    def _first_run(self, *arguments: object) -> int:
+        result = self.compiled(*arguments)
+        (machine_code,) = self.compiled.overloads.values()
+        self.run = machine_code.entry_point
+        return result
 
 
 def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
@@ -72,3 +135,16 @@ def _clear(context: Any, state: Any) -> Any:
 
 clear: Callable[[Record], None] = intrinsic(_clear)
 """In a step, put a record back to its fresh state."""
+
+
+def _scratch(context: Any, layout: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        memory = cgutils.alloca_once(builder, context.get_data_type(layout.dtype))
+        memory.align = 64
+        return memory
+
+    return layout.dtype(layout), write
+
+
+scratch: Callable[[np.dtype[Any]], Record] = intrinsic(_scratch)
+"""In a step, a record that lasts until the step returns. It starts with any bytes."""

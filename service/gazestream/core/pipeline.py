@@ -7,8 +7,8 @@ import numpy as np
 from gazestream.core.classify.classifier import CLASSIFIER, take_frame
 from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
-from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit
-from gazestream.core.jit import Array, Record, clear, kernel, record, step
+from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit, rounded
+from gazestream.core.jit import Array, HotKernel, Record, clear, record, step
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
 from gazestream.core.samples import BINARY
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
@@ -71,6 +71,7 @@ def _emit_fixation(detector: Record, plan: Record, t: float, out: Record) -> Non
     row = emit(out, FIXATION, t).fixation
     row.start, row.end, row.cut_short = detector.start, detector.end, detector.cut_short
     row.x, row.y = detector.x / plan.width, detector.y / plan.height
+    row.rounded_x, row.rounded_y = rounded(row.x, 1e5), rounded(row.y, 1e5)
     row.zone = zone_at(plan.shapes, plan.drawn, row.x, row.y)
 
 
@@ -151,7 +152,7 @@ def _read(sample: Record, frame: Array, columns: Array, i: int, named: bool) -> 
         sample.has_face = math.isfinite(sample.eyelid) or math.isfinite(sample.head_yaw)
 
 
-@kernel
+@HotKernel
 def push(
     states: Array,
     ring: Array,

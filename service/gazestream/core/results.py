@@ -1,5 +1,6 @@
 """The kernel's rows as messages."""
 
+import struct
 import threading
 from collections.abc import Callable
 from typing import Any, cast
@@ -7,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from gazestream.core.classify.decision import REASONS
-from gazestream.core.events import EVENTS, FIELDS, PREDICTION, ROW
+from gazestream.core.events import EVENTS, FIELDS, MAX_CLASSES, ROW
 from gazestream.core.messages import (
     Attention,
     AttentionState,
@@ -17,7 +18,6 @@ from gazestream.core.messages import (
     Fixation,
     Message,
     Prediction,
-    Reason,
 )
 from gazestream.core.rules.attention.settings import ALERTS, UNRESPONSIVE
 from gazestream.core.rules.attention.watch import SIGNALS, STATES
@@ -35,24 +35,17 @@ class Rows:
         self.count = self.out.view(np.int64).data
         """The number of rows, then of times. A memoryview is read faster than an array."""
         self.times = self.out["times"][0].data.cast("B")
-        rows = self.out["rows"][0]
-        self._bytes = rows.view(f"V{ROW.itemsize}")
-        self._kind, self._t = rows["kind"].item, rows["t"].item
-        self._probabilities = rows["probabilities"]
-        self._fields = [rows[kind].item for kind in FIELDS]
+        self._rows = self.out["rows"][0].view(f"V{ROW.itemsize}")
+        self._bytes = self._rows.view(np.uint8).data
 
     def raw(self) -> Array:
         """A copy of the rows as plain bytes, which can be joined and then viewed as ROW."""
-        return self._bytes[: self.count[0]].copy()
+        return self._rows[: self.count[0]].copy()
 
     def messages(self, stream: str, station: Station) -> list[Message]:
-        found = []
-        for i in range(self.count[0]):
-            kind = self._kind(i)
-            fields = self._fields[kind](i)
-            if kind == PREDICTION:
-                fields += (self._probabilities[i, : len(station.model.classes)].tolist(),)
-            found.append(_MAKERS[kind](station, stream, round(self._t(i), 6), *fields))
+        rows, found = self._bytes, []
+        for at in range(0, self.count[0] * _SIZE, _SIZE):
+            found.append(_MAKERS[rows[at]](station, stream, rows, at))
         return found
 
 
@@ -65,86 +58,74 @@ this_thread = _EachThread()
 """Streams share a buffer of rows, but threads must not."""
 
 
-def _prediction(
-    station: Station,
-    stream: str,
-    t: float,
-    best: int,
-    reason: int,
-    unnatural: float,
-    rarity: float,
-    shares: list[float],
-) -> Prediction:
-    classes = station.model.classes
-    label, probabilities = (
-        None if reason else classes[best],
-        dict(zip(classes, shares, strict=True)),
-    )
-    why = cast("Reason | None", REASONS[reason])
-    return Prediction(stream, t, label, shares[best], probabilities, why)
+_CODES = {"int64": "q", "float64": "d", "bool": "?"}
 
 
-def _fixation(
-    station: Station,
-    stream: str,
-    t: float,
-    start: float,
-    end: float,
-    x: float,
-    y: float,
-    zone: int,
-    cut_short: bool,
-) -> Fixation:
+def _reader(kind: str, classes: int = 0) -> Callable[[memoryview, int], tuple[Any, ...]]:
+    """Reads the row at an offset: its time, its kind's FIELDS, and this many probabilities."""
+    form, fields = f"{ROW.fields['t'][1]}xd", FIELDS[kind]  # type: ignore[index]
+    form += "".join(_CODES[fields[name].name] for name in fields.names or ())
+    skipped = ROW.fields["probabilities"][1] - struct.calcsize(form)  # type: ignore[index]
+    return struct.Struct(f"{form}{skipped}x{classes}d").unpack_from
+
+
+_SIZE = ROW.itemsize
+_read_prediction = [_reader("prediction", classes) for classes in range(MAX_CLASSES + 1)]
+_read_fixation, _read_fault, _read_attention, _read_command, _read_progress = map(
+    _reader, ["fixation", "fault", "attention", "command", "progress"]
+)
+
+
+def _prediction(station: Station, stream: str, rows: memoryview, at: int) -> Prediction:
+    classes = station.model.card.classes
+    t, best, reason, _, _, *shares = _read_prediction[len(classes)](rows, at)
+    probabilities = dict(zip(classes, shares))  # noqa: B905 (the keyword takes as long as the rest)
+    label = None if reason else classes[best]
+    return Prediction(stream, t, label, shares[best], probabilities, REASONS[reason])
+
+
+def _fixation(station: Station, stream: str, rows: memoryview, at: int) -> Fixation:
+    t, start, end, _, _, x, y, zone, cut_short = _read_fixation(rows, at)
     name = station.followed[zone].name if zone >= 0 else None
-    return Fixation(stream, t, start, end, round(x, 5), round(y, 5), name, cut_short)
+    return Fixation(stream, t, start, end, x, y, name, cut_short)
 
 
-def _fault(station: Station, stream: str, t: float, cause: int, value: float) -> Error:
+def _fault(station: Station, stream: str, rows: memoryview, at: int) -> Error:
+    t, cause, value = _read_fault(rows, at)
     return Error(stream, t, FAULTS[cause].format(round(value, 4)))
 
 
-def _attention(
-    station: Station,
-    stream: str,
-    t: float,
-    state: int,
-    eyes_on_road: bool,
-    alerts: int,
-    road_centre: float,
-    attend_buffer: float,
-    time_away: float,
-    perclos: float,
-    signal: int,
-) -> Attention:
+def _attention(station: Station, stream: str, rows: memoryview, at: int) -> Attention:
+    t, state, on_road, alerts, centre, buffer, away, perclos, signal = _read_attention(rows, at)
     return Attention(
         stream,
         t,
         cast(AttentionState, STATES[state]),
-        eyes_on_road,
+        on_road,
         [alert for alert, bit in ALERTS.items() if alerts & bit],
         bool(alerts & UNRESPONSIVE),
-        None if road_centre < 0 else round(road_centre, 1),
-        attend_buffer,
-        time_away,
+        None if centre < 0 else round(centre, 1),
+        buffer,
+        away,
         None if perclos < 0 else round(perclos, 4),
         SIGNALS[signal],
     )
 
 
-def _command(station: Station, stream: str, t: float, command: int) -> Event:
+def _command(station: Station, stream: str, rows: memoryview, at: int) -> Event:
+    t, command = _read_command(rows, at)
     fired = station.commands[command]
     return Event(stream, t, "gesture" if isinstance(fired, Gesture) else "dwell", fired.name)
 
 
-def _progress(
-    station: Station, stream: str, t: float, command: int, zone: int, done: int, progress: float
-) -> Dwell:
+def _progress(station: Station, stream: str, rows: memoryview, at: int) -> Dwell:
+    t, command, zone, done, progress = _read_progress(rows, at)
     aim, place = station.commands[command], station.followed[zone]
     steps = len(aim.zones) if isinstance(aim, Gesture) else 1
     return Dwell(stream, t, aim.name, place.name, round(progress, 3), done + 1, steps)
 
 
-_MAKERS: tuple[Callable[..., Any], ...] = (
+_MAKERS: tuple[Callable[[Station, str, memoryview, int], Message], ...] = (
     *(_prediction, _fixation, _fault, _attention, _command, _progress),
 )
-"""By kind. After the time, each takes its kind's FIELDS."""
+"""By kind, which is a row's first byte."""

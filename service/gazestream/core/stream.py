@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from gazestream.core import pipeline
 from gazestream.core.change import Basis, basis, carry_over, zone_symbols
 from gazestream.core.classify.dictionary import new_ring
 from gazestream.core.classify.explain import nearest_examples, weighty_words
@@ -27,14 +26,14 @@ from gazestream.core.messages import (
     Prediction,
     Trial,
 )
-from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE
+from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE, push
 from gazestream.core.results import this_thread
 from gazestream.core.rules.plan import Rules
 from gazestream.core.rules.unlisted import Unlisted
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.signal.clock import HOLE
 from gazestream.core.signal.correction import Correction
-from gazestream.core.signal.fixations import precision
+from gazestream.core.signal.fixations import precision, ticks_to_confirm
 from gazestream.core.signal.health import REFUSED_BEFORE_FAULT
 from gazestream.core.signal.shapes import Screen
 from gazestream.core.station import NO_MODEL, Station
@@ -138,6 +137,7 @@ class Stream:
         self.state: Record = self.states[0]
         self.ring = new_ring(station.model.most_words)
         self._t = self.states["t"].item
+        self._detector: Record = self.state["detector"]
         self._last_zone: object = None
         self.unlisted = Unlisted()
         self.recent = Recent()
@@ -231,7 +231,7 @@ class Stream:
         columns, rows, parts, start = self._columns(samples), this_thread.rows, [], 0
         while start >= 0:
             flags = ENDS if finish else MORE
-            start = pipeline.push(*self._arrays, rows.out, b"", columns, start, flags)
+            start = push.run(*self._arrays, rows.out, b"", columns, start, flags)
             parts.append(rows.raw())
         return np.concatenate(parts).view(ROW)
 
@@ -259,6 +259,10 @@ class Stream:
     def refusing(self) -> bool:
         """Whether its samples are being refused, for being in the wrong units."""
         return bool(self.state["health"]["refused"] >= REFUSED_BEFORE_FAULT)
+
+    def calm_for(self) -> float:
+        """Seconds after the last sample before a saccade can be known to have ended a fixation."""
+        return ticks_to_confirm(self._detector) / SECOND
 
     @property
     def paused(self) -> bool:
@@ -291,7 +295,7 @@ class Stream:
 
     def health(self) -> Health:
         clock, health = self.state["clock"], self.state["health"]
-        seconds, noise = float(health["seconds"]), precision(self.state["detector"])
+        seconds, noise = float(health["seconds"]), precision(self._detector)
         label = self.ledger.marks.at(self.t) if self.ledger else NO_TRIAL
         return Health(
             self.name,
@@ -312,7 +316,7 @@ class Stream:
         self.station, self.source_fov, self.setup = station, fov, setup
         self.fov, model = station.field_of_view(fov), station.model
         self._explains = self._asked_to_explain or station.explain
-        self._arrays = self.states, self.ring, model.packed, model.table, station.plan(self.fov)
+        self._arrays = self.states, self.ring, model.packed, model.rows, station.plan(self.fov)
         self.layouts = station.layouts(self.fov)
         if station.has_unfollowed:
             self.begin_trials()
@@ -389,7 +393,7 @@ class Stream:
             # a trial, so that its message has the same place however the samples are split.
             pauses = PAUSES if self._explains or (ledger and ledger.marks.waiting) else 0
             start = stop
-            stop = pipeline.push(*self._arrays, rows.out, frame, columns, start, flags | pauses)
+            stop = push.run(*self._arrays, rows.out, frame, columns, start, flags | pauses)
             recent.times.frombytes(rows.times[: 8 * rows.count[1]])
             if samples is not None and (samples.pupil is not None or samples.zone is not None):
                 recent.add(columns[0], samples, slice(start, None if stop < 0 else stop))
@@ -408,7 +412,7 @@ class Stream:
             recent.tidy()
             return found
         ledger.label(found, recent, self.layouts)
-        stay = self.state["detector"]["stay"]
+        stay = self._detector["stay"]
         since = recent.glance[0] if recent.glance else stay["start"] if stay["count"] else math.inf
         closed = ledger.settle(recent, float(since), self.layouts)
         return [*found, *ledger.messages(self.name, closed, self.layouts)]

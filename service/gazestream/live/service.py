@@ -37,7 +37,7 @@ class Service:
 
 def warm_engine(settings: Settings) -> Engine:
     engine = settings.engine()
-    log.info("loading the engine; the very first run compiles it, which takes about 10 s")
+    log.info("loading the engine")
     engine.warm_up()
     return engine
 

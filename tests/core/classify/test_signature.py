@@ -1,6 +1,7 @@
 """The incremental dictionary, signature and score, against plain rebuilds of each."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +16,15 @@ from gazestream.core.classify.decision import Calibration
 from gazestream.core.classify.dictionary import BEAT_MARK
 from gazestream.core.classify.explain import describe, similarities
 from gazestream.core.classify.model import Card
-from gazestream.core.classify.signature import LEVELS, PLACES, SLOTS, TOKENS, permutation
+from gazestream.core.classify.signature import (
+    LEVELS,
+    PLACES,
+    SLOTS,
+    TOKENS,
+    by_word,
+    permutation,
+    row_of,
+)
 from gazestream.model.fit.signatures import signatures
 from gazestream.model.fit.svm import fit_svm, quantise, token_weights
 from support.gaze import STYLES, dataset, simulated
@@ -178,3 +187,30 @@ def test_every_word_has_a_description():
     assert "a saccade right, under 2°, then down, 2–5°" in [
         describe(encoding, word) for word in range(vocabulary // 4)
     ]
+
+
+@given(seeds)
+def test_the_kernels_table_has_each_tokens_row(seed):
+    tokens = np.arange(TOKENS)
+    rows = by_word(tokens[:, None], seed)
+    assert np.array_equal(rows[row_of(tokens, seed), 0], tokens)
+    assert not rows[TOKENS:].any()
+
+
+@pytest.mark.parametrize("columns", [3, 16, 17, 34])
+def test_sums_are_right_for_any_number_of_columns(columns):
+    table = np.random.default_rng(0).integers(-32767, 32768, (TOKENS, columns), np.int16)
+    model = replace(Model.untrained(Encoding(channels=CHANNELS, span=3)), table=table)
+    (stream := Engine(model).stream()).rows(simulated(10))
+    sums = stream.dictionary["signature"]["sums"][:columns]
+    assert np.array_equal(sums, table[stream.signature()].sum(axis=0))
+
+
+@pytest.mark.parametrize("edges", [1, 15, 16, 17, 64])
+def test_a_bin_is_the_number_of_edges_below(edges):
+    bins = tuple(np.linspace(0.01, 0.99, edges + 2)[1:-1].tolist())
+    encoding = Encoding(channels=(Channel(track="beat", bins={"x": bins}),), span=5)
+    for x in (0.0001, 0.277, 0.613, 0.9999):
+        stream = Engine(Model.untrained(encoding)).stream()
+        stream.push(Samples(np.arange(60) / 60, np.full(60, x), np.full(60, 0.5)))
+        assert np.flatnonzero(stream.dictionary["counts"]).tolist() == [np.searchsorted(bins, x)]

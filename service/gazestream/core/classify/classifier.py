@@ -2,9 +2,8 @@
 
 import math
 
-from gazestream.core.classify.channels import MAX_REACH
 from gazestream.core.classify.decision import DECISION, JUDGE, weigh
-from gazestream.core.classify.dictionary import DICTIONARY, add_word, end_beat
+from gazestream.core.classify.dictionary import DICTIONARY, add_words, end_beat
 from gazestream.core.classify.frames import FRAME_RATE, FRAMES
 from gazestream.core.classify.tracks import (
     BEAT,
@@ -18,7 +17,7 @@ from gazestream.core.classify.tracks import (
     follow_fixations,
     follow_glances,
 )
-from gazestream.core.classify.words import SPELLING, SYMBOLS, symbol_of, word_code
+from gazestream.core.classify.words import SPELLING, SYMBOLS, spell
 from gazestream.core.jit import Array, Record, record, step
 
 MODEL = record(
@@ -45,8 +44,9 @@ def take_frame(
     state: Record, model: Record, ring: Array, table: Array, width: float, height: float
 ) -> None:
     """Spell the points that the last frame completed, and count their words."""
-    frames, spelling, beats = state.frames, model.spelling, state.tracks[BEAT]
+    frames, spelling = state.frames, model.spelling
     on_beat = frames.count % (FRAME_RATE // BEAT_RATE) == 0
+    end = state.dictionary.head
     for index in range(len(TRACKS) if on_beat else len(RADII)):
         track, wanted = state.tracks[index], spelling.wanted[index]
         if not wanted:
@@ -59,14 +59,9 @@ def take_frame(
                 continue
         elif not follow_fixations(track, wanted, frames, RADII[index], width, height):
             continue
-        for c in range(spelling.first[index], spelling.first[index + 1]):
-            channel, symbols = spelling.channels[c], state.symbols[c]
-            symbols[track.count % MAX_REACH] = symbol_of(channel, track.values, beats) + 1
-            for p in range(channel.pattern_count):
-                word = channel.patterns[p]
-                code = word_code(symbols, track.count, word.agos, word.length, channel.alphabet)
-                if code >= 0:
-                    add_word(state.dictionary, ring, word.base + code, model.seed, table)
+        end = spell(spelling, state.tracks, index, state.symbols, ring, end)
+    if end > state.dictionary.head:
+        add_words(state.dictionary, ring, end, model.seed, table)
     if on_beat:
         end_beat(state.dictionary, ring, model.span, model.seed, table)
         tracked = state.zone >= 0 if model.by_zone else frames.x == frames.x

@@ -15,8 +15,9 @@ from gazestream.core.classify.signature import MAX_COLUMNS
 from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.events import MAX_CLASSES, PREDICTION, emit
 from gazestream.core.jit import Record, record, step
+from gazestream.core.messages import Reason
 
-REASONS = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
+REASONS: tuple[Reason | None, ...] = (None, "warming_up", "tracking_lost", "unsure", "unfamiliar")
 ANSWER, WARMING_UP, TRACKING_LOST, UNSURE, UNFAMILIAR = range(5)
 PHASES = 6
 AGES = 4

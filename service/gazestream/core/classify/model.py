@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from gazestream.core.classify.channels import Encoding, Frozen
 from gazestream.core.classify.classifier import MODEL
 from gazestream.core.classify.decision import Calibration, pack_states
-from gazestream.core.classify.signature import TOKENS
+from gazestream.core.classify.signature import TOKENS, by_word
 from gazestream.core.classify.tracks import BEAT_RATE
 from gazestream.core.classify.words import pack_spelling
 from gazestream.core.events import MAX_CLASSES
@@ -114,6 +114,10 @@ class Model:
         judge["scale"][: card.columns], judge["bias"][: card.columns] = card.scale, card.bias
         judge["log_prior"][: len(card.classes)] = np.log(card.priors)
         return packed
+
+    @cached_property
+    def rows(self) -> Array:
+        return by_word(self.table, self.card.encoding.seed)
 
     @cached_property
     def most_words(self) -> int:
