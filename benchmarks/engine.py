@@ -6,23 +6,31 @@ from itertools import pairwise
 import numpy as np
 import psutil
 
-from benchmarks import stock
+from benchmarks import rebuilt
 from benchmarks.harness import Figure, cpu_seconds, main
-from gazestream import Engine, Samples, find_fixations, load_model, read_dataset
+from gazestream import Engine, Samples, load_model, read_dataset
+from gazestream.model.corpus import labelled
+from support.labs import read_or_look
+
+ROUNDS = 7
+PEER_WINDOWS = 50
 
 
-def pushed_by_fixation(engine, recording):
-    """A function that pushes the recording from Python, with one call for each fixation."""
-    ends = [m.t for m in engine.stream().push(recording.samples) if m.type == "fixation"]
-    cuts = np.searchsorted(recording.samples.t, np.array(ends) + 1e-6)
-    parts = [recording.samples[a:b] for a, b in pairwise([0, *cuts, None])]
+def by_fixation(engine, samples):
+    """The samples in parts, each of which ends a fixation."""
+    ends = [m.t for m in engine.stream().push(samples) if m.type == "fixation"]
+    cuts = np.searchsorted(samples.t, np.array(ends) + 1e-6)
+    return [samples[a:b] for a, b in pairwise([0, *cuts])]
 
-    def push():
+
+def windows_of(engine, recordings, every):
+    """The window's tokens at one in so many fixations."""
+    for parts in recordings:
         stream = engine.stream()
-        for part in parts:
+        for i, part in enumerate(parts):
             stream.push(part)
-
-    return push
+            if i % every == every - 1:
+                yield rebuilt.window_tokens(stream)
 
 
 def grown(model, window=1, bank=1):
@@ -46,50 +54,58 @@ def memory(engine, samples):
     return each, sizes[-1] - sizes[10]
 
 
-def run(data):
-    recordings = read_dataset(data / "sedentary")[::9]
-    model = load_model()
-    engine = Engine(model)
-    fixations = [find_fixations(r.samples, r.fov) for r in recordings]
-    count = sum(map(len, fixations))
+def speed(name, gaze):
+    model = load_model(name)
+    engine, large = Engine(model), Engine(grown(model, 10, 100))
+    parted = [by_fixation(engine, samples) for samples in gaze]
+    fixations = sum(map(len, parted))
+    windows = list(windows_of(engine, parted, fixations // PEER_WINDOWS))
+    scored = len(windows) * rebuilt.REPEATS
 
-    def whole(engine):
-        return cpu_seconds(lambda: [engine.stream().rows(r.samples) for r in recordings], 5)
+    def push():
+        for parts in parted:
+            stream = engine.stream()
+            for part in parts:
+                stream.push(part)
 
-    pushes = [pushed_by_fixation(engine, recording) for recording in recordings]
-    called = cpu_seconds(lambda: [push() for push in pushes], 5) / count * 1e6
-    kernel = whole(engine) / count * 1e6
-    large = whole(Engine(grown(model, 10, 100))) / count * 1e6
-
-    window, scorer = stock.Window(), stock.Scorer()
-    windows = [window.add(end, x, y) for _, end, x, y in fixations[0].tolist()]
-
-    def peer(signature):
-        seconds = cpu_seconds(lambda: [scorer.scores(signature(words)) for words in windows])
-        return seconds / len(windows) * 1e6
-
-    rensa, datasketch = peer(stock.rensa_signature), peer(stock.datasketch_signature)
-    each, growth = memory(engine, recordings[0].samples)
-    work = "Engine, for each fixation"
+    jobs = [
+        (lambda: [engine.stream().rows(samples) for samples in gaze], fixations),
+        (lambda: [large.stream().rows(samples) for samples in gaze], fixations),
+        (push, fixations),
+        *((rebuilt.scorer(windows, n, len(model.classes)), scored) for n in rebuilt.SIZES),
+    ]
+    # By turns, so that all meet the machine in the same moods.
+    times = [[cpu_seconds(job, 1) / count * 1e6 for job, count in jobs] for _ in range(ROUNDS)]
+    kernel, larger, called, few, many = np.min(times, axis=0)
+    work, peer = f"Engine, {name}, for each fixation", "rensa + NumPy"
     return [
-        Figure(f"{work}: samples to scores", kernel, "µs", "rensa + scikit-learn", rensa, True),
-        Figure(
-            f"{work}: samples to scores",
-            kernel,
-            "µs",
-            "datasketch + scikit-learn",
-            datasketch,
-            True,
-        ),
-        Figure(
-            f"{work}: a call from Python, to messages",
-            called,
-            "µs",
-            "rensa + scikit-learn",
-            rensa,
-            True,
-        ),
-        Figure(f"{work}: window 10×, bank 100×", large, "µs", "as shipped", kernel),
+        Figure(f"{work}: the kernel", kernel, "µs", f"{peer}, 128 hashes", few, True),
+        Figure(f"{work}: the kernel", kernel, "µs", f"{peer}, 4,096 hashes", many, True),
+        Figure(f"{work}: a push, with messages", called, "µs", f"{peer}, 128 hashes", few, True),
+        Figure(f"{work}: window 10×, bank 100×", larger, "µs", "as shipped", kernel),
+        Figure(f"Tokens in a window of {name}", np.mean(list(map(len, windows))), ""),
+    ]
+
+
+def accuracy(name, recordings):
+    ours, *theirs = rebuilt.accuracies(load_model(name), recordings)
+    classes = len({recording.label for recording in recordings})
+    work = f"Accuracy of one window in the words of {name}, {classes} classes"
+    return [
+        Figure(work, ours, "", f"rensa, {hashes:,} hashes", value)
+        for hashes, value in zip(rebuilt.SIZES, theirs, strict=True)
+    ]
+
+
+def run(data):
+    recordings = labelled(read_dataset(data / "sedentary"))
+    gaze = [recording.samples for recording in recordings[::9]]
+    each, growth = memory(Engine(load_model()), gaze[0])
+    return [
+        *speed("general", gaze),
+        *speed("screen", gaze),
+        *accuracy("general", read_or_look(recordings)),
+        *accuracy("screen", recordings),
         Figure("Memory of a stream", each / 1000, "KB"),
         Figure("Growth over 24 h of stream time", growth / 1000, "KB"),
     ]

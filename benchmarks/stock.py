@@ -73,14 +73,6 @@ def rensa_signature(words):
     return np.array(sketch.digest(), np.uint32)
 
 
-def datasketch_signature(words):
-    from datasketch import MinHash
-
-    sketch = MinHash(HASHES)
-    sketch.update_batch([word.encode() for word in words])
-    return sketch.hashvalues.astype(np.uint32)
-
-
 class Scorer:
     """A linear SVM on similarities to a bank. Only its cost matters, so its bank is random."""
 
