@@ -29,6 +29,8 @@ class Feed:
         self.hub, self.name, self.inlet, self.host = hub, name, inlet, host
         self.since = self.heard = perf_counter()
         self.gone = False
+        self.due = 0.0
+        """Until this moment, no sample that comes can show that a saccade has ended a fixation."""
         self.correction: float | None = None
         """This machine's LSL clock less the source's."""
         self.shift = 0.0
@@ -70,6 +72,8 @@ class Feed:
                 self.on_first_gaze()
             self.hub.describe(viewer, layout.fov, layout.setup, layout.stream.speed)
             self.hub.push(viewer, samples)
+            if (stream := viewer.stream) and layout.eyes:
+                self.due = viewer.clock.due(viewer.clock.t + stream.calm_for())
 
     def fail(self, error: Exception) -> None:
         known = isinstance(error, GazestreamError)
@@ -114,8 +118,10 @@ def pull(feeds: Iterable[Feed]) -> None:
         except GazestreamError as error:  # only a layout of no kind raises this
             owners[0].fail(error)
             continue
-        edges = pairwise(accumulate(map(len, stamps), initial=0))
-        parts = [whole] if len(chunks) == 1 else [whole[start:end] for start, end in edges]
+        edges, columns = pairwise(accumulate(map(len, stamps), initial=0)), whole.columns().items()
+        parts = [whole]
+        if len(chunks) > 1:
+            parts = [Samples(**{key: column[a:b] for key, column in columns}) for a, b in edges]
         for feed, layout, samples, own in zip(owners, layouts, parts, stamps, strict=True):
             try:
                 feed.push(layout, samples, own)

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 MAX_INLETS = 500
 POLL = 0.001
+REST, REST_A_STREAM = 0.007, 0.0002
+"""All streams are pulled this often at least: after so many seconds for each, up to REST."""
 LOOK_EVERY = 0.1
 FORGET = 3.0
 """Seconds after which discovery forgets an outlet that does not answer."""
@@ -58,14 +60,24 @@ class Source:
                 await asyncio.sleep(LOOK_EVERY)
 
     async def _poll(self) -> None:
-        """A thread for each inlet would spend more on the interpreter's lock than on gaze."""
+        """A thread for each inlet would spend more on the interpreter's lock than on gaze.
+
+        A pull costs the same for one sample as for ten. So between the rounds of all streams,
+        only those are pulled in which a fixation may be ending.
+        """
+        next_round = 0.0
         while True:
             if not self._open:
                 self._some_open.clear()
                 await self._some_open.wait()
             if self._markers and any(markers.inlet.waiting() for markers in self._markers.values()):
                 self._take_markers()
-            pull([feed for feed in self._open.values() if feed.inlet.waiting()])
+            now, feeds = perf_counter(), list(self._open.values())
+            if now + POLL / 2 >= next_round:
+                next_round = now + min(REST, REST_A_STREAM * len(feeds))
+            else:
+                feeds = [feed for feed in feeds if feed.due <= now]
+            pull([feed for feed in feeds if feed.inlet.waiting()])
             await asyncio.sleep(POLL)
 
     def _take_markers(self) -> None:
