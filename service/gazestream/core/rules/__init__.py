@@ -1,1 +1,1 @@
-"""What looking at a zone means: attention, dwell and gestures."""
+"""What looking at a zone means: attention, and commands by dwell, gestures and strokes."""

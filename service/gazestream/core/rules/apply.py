@@ -4,15 +4,10 @@ from gazestream.core.events import SECOND
 from gazestream.core.jit import Record, record, step
 from gazestream.core.rules.attention.signals import watch_sample
 from gazestream.core.rules.attention.watch import WATCH, start_watch
-from gazestream.core.rules.dwell import DWELL, dwell, end_look, fire, start_dwell
-from gazestream.core.rules.gestures import (
-    STROKES,
-    follow_strokes,
-)
+from gazestream.core.rules.dwell import DWELL, dwell, end_look, report_look, start_dwell
+from gazestream.core.rules.strokes import STROKES, follow_strokes
 from gazestream.core.signal.glances import held_for, name_held_for
-from gazestream.core.signal.zones import (
-    LOST,
-)
+from gazestream.core.signal.zones import LOST
 
 RULES = record(
     ("started", "?"),
@@ -52,7 +47,7 @@ def apply_rules(
         # A position fires only with a sample in the zone, so never in or after a loss.
         present = end == now and (named or held == zone)
         if control.looked >= control.due and held == control.glance.zone and present:
-            fire(control, plan.commands, end - start, when, out)
+            report_look(control, plan.commands, end - start, when, out)
         if end < now:
             start, held, end = end, LOST, now
         elif held == zone:

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gazestream.core.jit import Array, Record
+from gazestream.core.rules.commands import RESUME
 from gazestream.core.rules.dwell import NEVER
-from gazestream.core.rules.gestures import LEFT, RESUME, Gesture
+from gazestream.core.rules.gestures import LEFT, Gesture
 from gazestream.core.rules.plan import Rules
 from gazestream.core.signal.zones import ELSEWHERE
 
 
 class Place(NamedTuple):
+    """A zone, as far as is needed to recognise it after an edit."""
+
     name: str
     shape: str
     """Empty if it has none."""

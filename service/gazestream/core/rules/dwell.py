@@ -2,7 +2,15 @@
 
 from gazestream.core.events import PROGRESS, SECOND, emit
 from gazestream.core.jit import Record, record, step
-from gazestream.core.rules.gestures import GATE, PLAIN, TRAIL, aim, allowed, give, remember
+from gazestream.core.rules.commands import (
+    GATE,
+    PLAIN,
+    TRAIL,
+    add_step,
+    fire,
+    match_command,
+    may_fire,
+)
 from gazestream.core.signal.glances import GLANCE, begin, leaves
 from gazestream.core.signal.zones import ELSEWHERE, LOST, MAX_ZONES
 
@@ -17,16 +25,16 @@ DWELL = record(
     ("looked", "i8"),  # time in the glance, without its blinks
     ("command", "i8"),  # what the glance works towards, or -1
     ("done", "i8"),  # how many steps of that command came before
-    ("due", "i8"),  # the value of `looked` at which there is something to say
-    ("shown", "?"),
+    ("due", "i8"),  # the value of `looked` at which progress is next reported
+    ("shown", "?"),  # progress has been reported, and not yet taken back
     ("used", "?"),  # the glance cannot be a step of a later gesture
-    ("raw_zone", "i8"),
-    ("raw_start", "i8"),
+    ("raw_zone", "i8"),  # of the last sample, before brief exits and blinks are smoothed over
+    ("raw_start", "i8"),  # when gaze entered that zone
     ("clock", "i8"),  # stands still during loss, because loss does not show that gaze has left
-    ("left", "i8", MAX_ZONES),  # on that clock
+    ("left", "i8", MAX_ZONES),  # when gaze was last in each zone, on that clock
     ("spent", "u1", MAX_ZONES),  # has fired, and gaze has not yet stayed away
     ("trail", TRAIL),
-    ("gate", GATE),  # strokes pass through it too
+    ("gate", GATE),  # also used by strokes
 )
 
 
@@ -38,7 +46,7 @@ def start_dwell(state: Record, now: int) -> None:
 
 
 @step
-def _show(state: Record, t: float, progress: float, out: Record) -> None:
+def _emit_progress(state: Record, t: float, progress: float, out: Record) -> None:
     row = emit(out, PROGRESS, t).progress
     row.command, row.zone = state.command, state.glance.zone
     row.done, row.progress = state.done, progress
@@ -49,7 +57,7 @@ def _show(state: Record, t: float, progress: float, out: Record) -> None:
 def end_look(state: Record, t: float, out: Record) -> None:
     """Take back the progress that a display is showing."""
     if state.shown:
-        _show(state, t, 0.0, out)
+        _emit_progress(state, t, 0.0, out)
 
 
 @step
@@ -59,17 +67,19 @@ def _completes(state: Record, commands: Record) -> bool:
 
 
 @step
-def _turn(state: Record, commands: Record, zone: int, t: float, out: Record) -> None:
+def _begin_glance(state: Record, commands: Record, zone: int, t: float, out: Record) -> None:
     """End the glance, and begin one at `zone` from when gaze entered it."""
     glance, start = state.glance, state.raw_start
     end_look(state, t, out)
     if not state.used and state.looked >= commands.shortest[glance.zone]:
-        remember(state.trail, glance.zone, state.start, glance.seen, state.looked)
+        add_step(state.trail, glance.zone, state.start, glance.seen, state.looked)
     begin(glance, zone, start)
     state.start, state.looked, state.due = start, 0, NEVER
     state.used = zone < 0 or state.spent[zone] != 0
     if not state.used:
-        state.command, state.done = aim(state.trail, state.gate, commands, zone, start, start)
+        state.command, state.done = match_command(
+            state.trail, state.gate, commands, zone, start, start
+        )
         if state.command >= 0:
             state.due = min(PROGRESS_EVERY, commands.hold[state.command])
 
@@ -103,7 +113,7 @@ def dwell(
     else:  # the next step of a gesture may be briefer than an exit
         patience = min(commands.exit, commands.shortest[zone])
     if leaves(glance, zone, end - start, patience):
-        _turn(state, commands, zone, t, out)
+        _begin_glance(state, commands, zone, t, out)
     if zone == glance.zone:
         since = glance.seen + glance.lost
         if state.due != NEVER and _completes(state, commands):
@@ -113,23 +123,23 @@ def dwell(
 
 
 @step
-def fire(state: Record, commands: Record, longest_ago: int, t: float, out: Record) -> None:
+def report_look(state: Record, commands: Record, longest_ago: int, t: float, out: Record) -> None:
     """Report the progress of a look that has reached `state.due`, and fire what it completes."""
-    if not allowed(state.gate, commands, state.command):  # strokes have paused or resumed since
+    if not may_fire(state.gate, commands, state.command):  # strokes have paused or resumed since
         end_look(state, t, out)
         state.due = NEVER
         return
     hold = commands.hold[state.command]
     if state.looked < hold:
-        _show(state, t, state.looked / hold, out)
+        _emit_progress(state, t, state.looked / hold, out)
         state.due = min((state.looked // PROGRESS_EVERY + 1) * PROGRESS_EVERY, hold)
         return
     ago = min(state.looked - hold, longest_ago)
     t -= ago / SECOND
-    _show(state, t, 1.0, out)
+    _emit_progress(state, t, 1.0, out)
     state.due = NEVER
     if _completes(state, commands):
-        give(state.gate, commands, state.command, state.glance.seen - ago, t, out)
+        fire(state.gate, commands, state.command, state.glance.seen - ago, t, out)
         state.spent[state.glance.zone] = True
         if state.done or commands.action[state.command] != PLAIN:
             state.trail.count, state.used = 0, True

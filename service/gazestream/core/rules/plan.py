@@ -9,14 +9,8 @@ from pydantic import Field, ValidationInfo, field_validator
 from gazestream.core.jit import Array, record
 from gazestream.core.rules.attention.looks import LOOKS, OTHER, ROAD
 from gazestream.core.rules.attention.settings import LIMITS, AttentionSettings
-from gazestream.core.rules.gestures import (
-    COMMANDS,
-    MAX_GESTURES,
-    ControlSettings,
-    Gesture,
-    add_command,
-    pack_controls,
-)
+from gazestream.core.rules.commands import COMMANDS, add_command, pack_controls
+from gazestream.core.rules.gestures import MAX_GESTURES, ControlSettings, Gesture
 from gazestream.core.samples import Fov
 from gazestream.core.signal.shapes import SHAPE, Screen, View
 from gazestream.core.signal.zones import (

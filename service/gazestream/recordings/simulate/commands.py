@@ -5,7 +5,8 @@ from itertools import cycle
 
 import numpy as np
 
-from gazestream.core.rules.gestures import ACTIONS, Gesture
+from gazestream.core.rules.commands import ACTIONS
+from gazestream.core.rules.gestures import Gesture
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Fov, Samples
 from gazestream.core.signal.zones import Command, Zone
