@@ -11,7 +11,7 @@ from benchmarks.harness import Figure, main
 from gazestream import Engine, load_model, read_dataset, train
 from gazestream.model import metrics
 from gazestream.model.corpus import labelled
-from gazestream.model.protocols import Trials, cold, switches
+from gazestream.model.protocols import Outcomes, cold, switches
 from gazestream.model.splits import split
 from gazestream.model.windows import cut
 from support.rates import resampled, words_at_other_rates
@@ -21,13 +21,13 @@ def trained(sets):
     return list(map(Engine, Parallel(2)(delayed(train)(recordings) for recordings in sets)))
 
 
-def described(work, trials):
-    answered = trials[trials.reason == 0]
+def described(work, outcomes):
+    answered = outcomes[outcomes.reason == 0]
     return [
-        Figure(f"{work}: accuracy", metrics.accuracy(trials), ""),
-        Figure(f"{work}: half of its 95% interval", np.ptp(metrics.interval(trials)) / 2, ""),
-        Figure(f"{work}: calibration error", metrics.calibration_error(trials), ""),
-        Figure(f"{work}: answered", len(answered) / len(trials), ""),
+        Figure(f"{work}: accuracy", metrics.accuracy(outcomes), ""),
+        Figure(f"{work}: half of its 95% interval", np.ptp(metrics.interval(outcomes)) / 2, ""),
+        Figure(f"{work}: calibration error", metrics.calibration_error(outcomes), ""),
+        Figure(f"{work}: answered", len(answered) / len(outcomes), ""),
         Figure(f"{work}: answers right", metrics.accuracy(answered), ""),
     ]
 
@@ -37,14 +37,14 @@ def people_held_out(name, recordings):
     tests = list(zip(trained(own for own, _ in folds), (test for _, test in folds), strict=True))
     figures = []
     for length in (30, 10):
-        trials, work = (
-            Trials.join(cold(*pair, length) for pair in tests),
+        outcomes, work = (
+            Outcomes.join(cold(*pair, length) for pair in tests),
             f"{name}, cold {length} s",
         )
-        figures += described(work, trials)
+        figures += described(work, outcomes)
         for peer, score in baselines(folds, length).items():
-            figures.append(Figure(f"{work}: accuracy", metrics.accuracy(trials), "", peer, score))
-    live, work = Trials.join(switches(*pair) for pair in tests), f"{name}, switching"
+            figures.append(Figure(f"{work}: accuracy", metrics.accuracy(outcomes), "", peer, score))
+    live, work = Outcomes.join(switches(*pair) for pair in tests), f"{name}, switching"
     figures += described(work, live)
     figures += [
         Figure(f"{work}: label changes", metrics.changes_a_minute(live, True), "a minute"),
@@ -57,10 +57,10 @@ def people_held_out(name, recordings):
     ]
     for rate in (60, 120, 500):
         rng = np.random.default_rng(rate)
-        trials = Trials.join(
+        outcomes = Outcomes.join(
             cold(engine, [resampled(r, rate, rng)], 30) for engine, test in tests for r in test
         )
-        figures.append(Figure(f"{name}, cold 30 s at {rate} Hz", metrics.accuracy(trials), ""))
+        figures.append(Figure(f"{name}, cold 30 s at {rate} Hz", metrics.accuracy(outcomes), ""))
     return figures
 
 
@@ -72,8 +72,10 @@ def unseen_material(data, recordings):
     pairs = [(kind, fold) for kind in range(3) for fold in range(3)]
     engines = trained([r for r, m, k in rows if m != kind and k != fold] for kind, fold in pairs)
     tests = ([r for r, m, k in rows if (m, k) == pair] for pair in pairs)
-    trials = Trials.join(cold(e, test, 30) for e, test in zip(engines, tests, strict=True) if test)
-    return [Figure("sedentary, cold 30 s, new material too", metrics.accuracy(trials), "")]
+    outcomes = Outcomes.join(
+        cold(e, test, 30) for e, test in zip(engines, tests, strict=True) if test
+    )
+    return [Figure("sedentary, cold 30 s, new material too", metrics.accuracy(outcomes), "")]
 
 
 def taught(recordings):
@@ -86,10 +88,10 @@ def taught(recordings):
         return [replace(r, samples=cut(r.samples, start, end)) for r in own]
 
     engines = trained(part(own, 0, 60) for own in people)
-    trials = Trials.join(
+    outcomes = Outcomes.join(
         cold(e, part(own, 60, np.inf), 30) for e, own in zip(engines, people, strict=True)
     )
-    return described("desktop, taught for a minute", trials)
+    return described("desktop, taught for a minute", outcomes)
 
 
 def run(data):

@@ -11,7 +11,7 @@ from gazestream.model import metrics
 from gazestream.model.corpus import labelled
 from gazestream.model.fit.foreign import learn_foreign
 from gazestream.model.fit.mirror import mirror_image
-from gazestream.model.protocols import Trials, cold
+from gazestream.model.protocols import Outcomes, cold
 from gazestream.model.windows import cut
 from support.labs import LOOK, every_setup, read_or_look
 from support.rates import resampled
@@ -21,10 +21,10 @@ HOMES = {"screen": ["sedentary"], "head-mounted": ["desktop", "eyesyn_pupil"]}
 """Each model's own data, and any other from the same lab and tracker."""
 
 
-def labels(work, trials):
-    shares = [c for own in metrics.by_dataset(trials, "lr").values() for c in own.values()]
+def labels(work, outcomes):
+    shares = [c for own in metrics.by_dataset(outcomes, "lr").values() for c in own.values()]
     return [
-        *(Figure(f"{work}: {k}", v, "") for k, v in metrics.right_and_wrong(trials).items()),
+        *(Figure(f"{work}: {k}", v, "") for k, v in metrics.right_and_wrong(outcomes).items()),
         Figure(f"{work}: worst set-up, wrong", max(c["wrong"] for c in shares), ""),
     ]
 
@@ -38,7 +38,7 @@ def general(recordings, engines):
     rng = np.random.default_rng(0)
 
     def tried(change=lambda r: r, length=WINDOW):
-        return Trials.join(cold(engines[r.dataset], [change(r)], length) for r in recordings)
+        return Outcomes.join(cold(engines[r.dataset], [change(r)], length) for r in recordings)
 
     def first_minute(r):
         return replace(r, samples=cut(r.samples, 0, 60))
@@ -74,14 +74,16 @@ def lund(data):
 
 def as_read_or_look(model, recordings):
     """Cold windows of a richer model. For `look`, any kind of looking is right."""
-    trials = Trials.join(
+    outcomes = Outcomes.join(
         replace(own, truth=np.full(len(own), int(r.label == "read")))
         for r in recordings
         for own in [cold(Engine(model), [replace(r, label="read")], WINDOW)]
     )
-    guess = np.array(model.classes)[trials.guess]
-    right = np.where(trials.truth, guess == "read", np.isin(guess, [*LOOK["look"], "search"]))
-    return replace(trials, probabilities=np.eye(2)[np.where(right, trials.truth, 1 - trials.truth)])
+    guess = np.array(model.classes)[outcomes.guess]
+    right = np.where(outcomes.truth, guess == "read", np.isin(guess, [*LOOK["look"], "search"]))
+    return replace(
+        outcomes, probabilities=np.eye(2)[np.where(right, outcomes.truth, 1 - outcomes.truth)]
+    )
 
 
 def away(name, recordings):
@@ -93,9 +95,9 @@ def away(name, recordings):
         foreign = [r for r in recordings if r.dataset not in {*tested, *HOMES[name]}]
         unseen = [r for r in scored if r.dataset in tested]
         parts.append(as_read_or_look(learn_foreign(model, own, foreign), unseen))
-    trials, work = Trials.join(parts), f"{name} on other set-ups"
-    unfamiliar = trials.balance @ (trials.reason == UNFAMILIAR)
-    return [*labels(work, trials), Figure(f"{work}: unfamiliar", unfamiliar, "")]
+    outcomes, work = Outcomes.join(parts), f"{name} on other set-ups"
+    unfamiliar = outcomes.balance @ (outcomes.reason == UNFAMILIAR)
+    return [*labels(work, outcomes), Figure(f"{work}: unfamiliar", unfamiliar, "")]
 
 
 def run(data):

@@ -16,7 +16,7 @@ from gazestream.model.corpus import labelled
 from gazestream.model.evaluation import outer_split
 from gazestream.model.fit.foreign import learn_foreign
 from gazestream.model.fit.mirror import mirror_image, mirror_tokens
-from gazestream.model.protocols import Trials, cold
+from gazestream.model.protocols import Outcomes, cold
 from support.gaze import dataset, simulated, write_dataset
 from support.parts import gazestream
 from support.scripted import of
@@ -50,9 +50,11 @@ def test_each_data_set_is_held_out_in_turn_but_never_a_person_who_is_in_two():
 def test_right_and_wrong_are_means_over_data_sets_and_then_classes():
     truth, guess, reason = np.array([[0, 0, 0, 0, 1, 1], [0, 0, 1, 0, 1, 1], [0, 0, 0, 0, 0, 3]])
     names = np.array(list("aaabaa"), object)
-    trials = Trials(truth, names, np.zeros(6), np.eye(2)[guess], reason, np.zeros((6, 2)), names)
-    assert metrics.right_and_wrong(trials) == pytest.approx({"right": 2 / 3, "wrong": 1 / 12})
-    assert metrics.by_dataset(trials, "xy")["a"]["y"] == {"windows": 2, "right": 0.5, "wrong": 0}
+    outcomes = Outcomes(
+        truth, names, np.zeros(6), np.eye(2)[guess], reason, np.zeros((6, 2)), names
+    )
+    assert metrics.right_and_wrong(outcomes) == pytest.approx({"right": 2 / 3, "wrong": 1 / 12})
+    assert metrics.by_dataset(outcomes, "xy")["a"]["y"] == {"windows": 2, "right": 0.5, "wrong": 0}
 
 
 def test_the_mirror_of_each_word_is_what_mirrored_gaze_spells():
@@ -82,8 +84,8 @@ def test_the_default_model_follows_text_either_way_on_any_tracker(engine, setup,
 def test_the_default_model_knows_looking_in_a_lab_that_it_never_saw(engine, data):
     viewings = [gs.read_recordings(path)[0] for path in sorted(data.glob("lund/*.csv"))]
     viewings = labelled([replace(r, label="look", fov=gs.Fov(31.7, 25.2)) for r in viewings])
-    trials = cold(engine, viewings, 20)
-    found = metrics.right_and_wrong(trials[trials.age > 7])
+    outcomes = cold(engine, viewings, 20)
+    found = metrics.right_and_wrong(outcomes[outcomes.age > 7])
     assert found["right"] > 0.8
     assert found["wrong"] < 0.1
 

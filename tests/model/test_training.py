@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 import gazestream as gs
 from gazestream.model import metrics
 from gazestream.model.evaluation import outer_split
-from gazestream.model.protocols import Trials, cold
+from gazestream.model.protocols import Outcomes, cold
 from gazestream.model.splits import GAP, best_split, split
 from gazestream.model.windows import cold_windows, cut, steady, switching
 from support.gaze import dataset, simulated, write_dataset
@@ -63,8 +63,8 @@ def test_the_two_people_of_a_class_never_share_a_fold():
 def test_one_short_recording_of_a_class_is_enough_to_train(others):
     recordings = [r for r in dataset(others, 12) if r.label == "read" or r.subject == "p0"]
     engine = gs.Engine(gs.train(recordings))
-    trials = cold(engine, dataset(6, 12)[-2:], 12)
-    assert trials.guess.tolist() == trials.truth.tolist() == [0, 1]
+    outcomes = cold(engine, dataset(6, 12)[-2:], 12)
+    assert outcomes.guess.tolist() == outcomes.truth.tolist() == [0, 1]
 
 
 def test_a_test_set_may_not_share_a_person():
@@ -123,16 +123,16 @@ def test_a_clock_that_restarts_loses_no_training_data():
 def test_metrics_on_a_worked_example():
     shares = np.array([[0.9, 0.1], [0.9, 0.1], [0.9, 0.1], [0.4, 0.6], [0.4, 0.6], [0.9, 0.1]])
     truth, subject = np.array([0, 0, 1, 1, 1, 0]), np.array(["a"] * 4 + ["b"] * 2, object)
-    trials = Trials(
+    outcomes = Outcomes(
         truth, subject, np.arange(6), shares, np.zeros(6, int), np.zeros((6, 2)), subject
     )
-    assert metrics.confusion(trials).tolist() == [[3, 0], [1, 2]]
-    assert metrics.macro_f1(trials) == pytest.approx((6 / 7 + 4 / 5) / 2)
-    assert metrics.calibration_error(trials) == pytest.approx((4 * 0.15 + 2 * 0.4) / 6)
-    assert metrics.by_subject(trials) == {"a": 0.75, "b": 1.0}
-    assert metrics.interval(trials[np.array([0, 1, 4, 5])]) == pytest.approx((0.025**0.25, 1))
-    assert metrics.changes_a_minute(trials, answered=False) == 20
-    assert metrics.median_delay(trials) == 1.5
+    assert metrics.confusion(outcomes).tolist() == [[3, 0], [1, 2]]
+    assert metrics.macro_f1(outcomes) == pytest.approx((6 / 7 + 4 / 5) / 2)
+    assert metrics.calibration_error(outcomes) == pytest.approx((4 * 0.15 + 2 * 0.4) / 6)
+    assert metrics.by_subject(outcomes) == {"a": 0.75, "b": 1.0}
+    assert metrics.interval(outcomes[np.array([0, 1, 4, 5])]) == pytest.approx((0.025**0.25, 1))
+    assert metrics.changes_a_minute(outcomes, answered=False) == 20
+    assert metrics.median_delay(outcomes) == 1.5
 
 
 def test_train_predict_and_evaluate_as_commands(tmp_path):

@@ -13,7 +13,7 @@ from sklearn.cluster import DBSCAN
 from gazestream.analysis.scanpaths.areas import outline
 from gazestream.analysis.scanpaths.spelling import fixations_of, fov_of
 from gazestream.atomic import write_file
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.core.signal.zones import MAX_ZONES, Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording

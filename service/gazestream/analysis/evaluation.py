@@ -9,7 +9,7 @@ from gazestream.analysis.similarity.classifiers import Classifier
 from gazestream.analysis.similarity.methods import Method
 from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.evaluation import Evaluation, check_unseen, outer_split
-from gazestream.model.protocols import Trials
+from gazestream.model.protocols import Outcomes
 from gazestream.model.splits import By
 from gazestream.model.training import Progress
 from gazestream.model.windows import cold_windows, duration
@@ -72,7 +72,7 @@ def evaluate_classifiers(
             votes.append(part)
             progress(0.5 + len(votes) / len(pairs) / 2)
         answered, usual = np.zeros(len(rows), int), np.zeros((len(rows), 2))
-        trials = Trials(
+        outcomes = Outcomes(
             truth[rows],
             subjects[rows],
             ages[rows],
@@ -81,5 +81,5 @@ def evaluate_classifiers(
             usual,
             datasets[rows],
         )
-        found.append(Evaluation(corpus.classes, corpus.window, held_out, trials))
+        found.append(Evaluation(corpus.classes, corpus.window, held_out, outcomes))
     return found

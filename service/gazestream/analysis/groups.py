@@ -26,7 +26,7 @@ from gazestream.analysis.compare.word_tests import word_p_values
 from gazestream.analysis.scanpaths import engine_words
 from gazestream.analysis.scanpaths.spelling import collapse, to_scanpaths
 from gazestream.analysis.symbols import Symbols
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from gazestream.analysis.similarity.methods import Method
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import cold_windows, steady
 from gazestream.recordings import Recording

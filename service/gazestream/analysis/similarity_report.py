@@ -10,7 +10,7 @@ from gazestream.analysis.reports.plots import confusion_matrix
 from gazestream.analysis.similarities import Similarities
 from gazestream.analysis.similarity.classifiers import Classifier
 from gazestream.core.events import MAX_CLASSES
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.evaluation import FOLDS
 from gazestream.model.splits import split

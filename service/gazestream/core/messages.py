@@ -126,6 +126,11 @@ class Attention:
     type: Literal["attention"] = "attention"
 
     @property
+    def all_alerts(self) -> list[str]:
+        """The alerts, and `unresponsive` as one more if it is set."""
+        return [*self.alerts, *["unresponsive"] * self.unresponsive]
+
+    @property
     def eyelid_alert(self) -> bool:
         """Whether an alert stands that keeps the state `distracted`, even without tracking."""
         return not {"microsleep", "sleep", "drowsy"}.isdisjoint(self.alerts)

@@ -1,4 +1,4 @@
-"""Labelled recordings, checked, with what they settle about a model before any fitting."""
+"""Labelled recordings, checked, and what follows from them: classes, window and words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,9 +10,8 @@ import numpy as np
 from gazestream.core.classify import alphabets
 from gazestream.core.classify.channels import MAX_EDGES, WORDS, Encoding
 from gazestream.core.events import MAX_CLASSES
-from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import DEFAULT_FOV, Fov, Setup
+from gazestream.core.samples import DEFAULT_FOV, Array, Fov, Setup
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import duration, steady
 from gazestream.recordings import Recording

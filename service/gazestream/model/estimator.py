@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gazestream.core.events import PREDICTION, of_kind
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model.training import train

@@ -14,7 +14,7 @@ from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model import metrics
 from gazestream.model.corpus import MIN_WINDOW, Corpus, labelled
-from gazestream.model.protocols import Trials, cold, switches
+from gazestream.model.protocols import Outcomes, cold, switches
 from gazestream.model.splits import By, Split, split
 from gazestream.model.training import Progress, train
 from gazestream.model.windows import duration
@@ -29,9 +29,9 @@ class Evaluation:
     window: float
     held_out: str
     """`datasets`, `people`, `recordings`, `time` or `test set`."""
-    cold: Trials
-    switching: Trials | None = None
-    lengths: dict[float, Trials] = field(default_factory=dict)
+    cold: Outcomes
+    switching: Outcomes | None = None
+    lengths: dict[float, Outcomes] = field(default_factory=dict)
     """Cold windows of several lengths, the usual one among them, scored by the same models."""
 
     def summary(self) -> dict[str, Any]:
@@ -62,20 +62,20 @@ def dataset_rows(summary: dict[str, Any]) -> list[list[str]]:
     ]
 
 
-def _figures(trials: Trials) -> dict[str, Any]:
-    answered = trials[trials.reason == 0]
+def _figures(outcomes: Outcomes) -> dict[str, Any]:
+    answered = outcomes[outcomes.reason == 0]
     return {
-        "windows": len(trials),
-        "accuracy": metrics.accuracy(trials),
-        "interval": metrics.interval(trials),
-        "macro_f1": metrics.macro_f1(trials),
-        "confusion": metrics.confusion(trials).tolist(),
-        "calibration_error": metrics.calibration_error(trials),
-        "coverage": len(answered) / len(trials),
+        "windows": len(outcomes),
+        "accuracy": metrics.accuracy(outcomes),
+        "interval": metrics.interval(outcomes),
+        "macro_f1": metrics.macro_f1(outcomes),
+        "confusion": metrics.confusion(outcomes).tolist(),
+        "calibration_error": metrics.calibration_error(outcomes),
+        "coverage": len(answered) / len(outcomes),
         "answered_accuracy": metrics.accuracy(answered),
-        **metrics.right_and_wrong(trials),
-        "abstained": Counter(REASONS[reason] for reason in trials.reason if reason),
-        "by_subject": metrics.by_subject(trials),
+        **metrics.right_and_wrong(outcomes),
+        "abstained": Counter(REASONS[reason] for reason in outcomes.reason if reason),
+        "by_subject": metrics.by_subject(outcomes),
     }
 
 
@@ -130,9 +130,9 @@ def evaluate(
         corpus.classes,
         corpus.window,
         held_out,
-        Trials.join(part.cold for part in parts),
-        Trials.join(live) if live else None,
-        {length: Trials.join(trials) for length, trials in others.items()},
+        Outcomes.join(part.cold for part in parts),
+        Outcomes.join(live) if live else None,
+        {length: Outcomes.join(outcomes) for length, outcomes in others.items()},
     )
 
 
@@ -169,13 +169,13 @@ def evaluate_model(
         raise GazestreamError(f"the window is {window:g} s; it must be above 0")
     longest = max(duration(recording.samples) for recording in recordings)
     others = [length for length in lengths if length <= longest + 1 and length != window]
-    trials = {}
+    outcomes = {}
     for length in [window, *others]:
-        trials[length] = cold(engine, recordings, length)
-        progress(len(trials) / (len(others) + 1 + switching))
+        outcomes[length] = cold(engine, recordings, length)
+        progress(len(outcomes) / (len(others) + 1 + switching))
     live = switches(engine, recordings) if switching else None
-    by_length = dict(sorted(trials.items())) if lengths else {}
-    return Evaluation(model.classes, window, "test set", trials[window], live, by_length)
+    by_length = dict(sorted(outcomes.items())) if lengths else {}
+    return Evaluation(model.classes, window, "test set", outcomes[window], live, by_length)
 
 
 def check_unseen(

@@ -12,7 +12,7 @@ from gazestream.atomic import writing
 from gazestream.core.classify.model import Card, Model
 from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
 from gazestream.core.classify.tracks import BEAT_RATE
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError, first_problem
 
 VERSION = 2
@@ -63,10 +63,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
     if (version := int(array("gazestream", "<i8", ()))) not in (1, VERSION):
         raise GazestreamError(f"has format {version}, and this gazestream reads {VERSION}; upgrade")
     card = Card.model_validate_json(array("card", "u1").tobytes())
-    bank, weights = (
-        array("bank", "u1", (len(card.examples), SLOTS)),
-        array("weights", "<f4", (TOKENS,)),
-    )
+    bank = array("bank", "u1", (len(card.examples), SLOTS))
+    weights = array("weights", "<f4", (TOKENS,))
     bounded = (np.abs(weights) <= MAX_VALUE).all()
     if len(card.classes) < 2 or bank.max(initial=0) > PLACES or not bounded:
         raise ValueError("it has no classes, or values out of range")
@@ -86,7 +84,9 @@ def _check_encoding(model: Model) -> None:
         for measure, bins in channel.bins.items():
             if isinstance(bins, int) != measure.startswith("direction"):
                 raise ValueError(f"{measure}: directions have sectors, and all else has edges")
-            if isinstance(bins, tuple) and sorted(bins) != list(
-                np.clip(bins, -MAX_VALUE, MAX_VALUE)
-            ):
+            if isinstance(bins, tuple) and not _valid_edges(bins):
                 raise ValueError(f"{measure}: the edges are out of order or out of range")
+
+
+def _valid_edges(edges: tuple[float, ...]) -> bool:
+    return sorted(edges) == list(edges) and all(abs(edge) <= MAX_VALUE for edge in edges)

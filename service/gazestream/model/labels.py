@@ -20,18 +20,18 @@ def relabel(
     """
     rules = [(old, new) for new, olds in (merge or {}).items() for old in olds]
     known = {name for recording in recordings for name in _names(recording)}
-    fates: dict[str, str | None] = {}
+    new_labels: dict[str, str | None] = {}
     for old, new in [*rules, *((old, None) for old in drop)]:
         if old.casefold() not in known:
             labels = ", ".join(sorted({str(recording.label) for recording in recordings}))
             raise GazestreamError(f"no recording is labelled {old!r}; the labels are {labels}")
-        if fates.setdefault(old.casefold(), new) != new:
+        if new_labels.setdefault(old.casefold(), new) != new:
             raise GazestreamError(f"the label {old!r} is merged or dropped in two ways")
     # A label that merged ones join takes their spelling.
-    fates = {new.casefold(): new for _, new in rules} | fates
+    new_labels = {new.casefold(): new for _, new in rules} | new_labels
     kept = []
     for r in recordings:
-        if label := next((fates[name] for name in _names(r) if name in fates), r.label):
+        if label := next((new_labels[name] for name in _names(r) if name in new_labels), r.label):
             subject = f"{r.dataset}/{r.subject}" if local_ids else r.subject
             kept.append(replace(r, label=label, subject=subject))
     return kept

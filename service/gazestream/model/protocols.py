@@ -7,15 +7,14 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from gazestream.core.events import PREDICTION, of_kind
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.core.stream import Engine
 from gazestream.model.windows import cold_windows, duration, switching
 from gazestream.recordings import Recording
 
 
 @dataclass(frozen=True)
-class Trials:
+class Outcomes:
     """Predictions beside the truth, one to a row. Classes are indexes into the model's."""
 
     truth: Array
@@ -32,8 +31,8 @@ class Trials:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def __getitem__(self, rows: Array) -> "Trials":
-        return Trials(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: Array) -> "Outcomes":
+        return Outcomes(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
     def guess(self) -> Array:
@@ -50,9 +49,9 @@ class Trials:
         return weights / weights.sum()
 
     @staticmethod
-    def join(parts: Iterable["Trials"]) -> "Trials":
+    def join(parts: Iterable["Outcomes"]) -> "Outcomes":
         columns = zip(*([getattr(p, f.name) for f in fields(p)] for p in parts), strict=True)
-        return Trials(*map(np.concatenate, columns))
+        return Outcomes(*map(np.concatenate, columns))
 
 
 def cold(
@@ -61,7 +60,7 @@ def cold(
     length: float,
     every: float = 10.0,
     ages: Sequence[float] = (np.inf,),
-) -> Trials:
+) -> Outcomes:
     """Each window is a fresh stream, scored at its last sample, or at these `ages`."""
     parts = []
     for recording in recordings:
@@ -69,10 +68,10 @@ def cold(
         for window in cold_windows(recording.samples, length, every):
             times = np.unique(np.minimum(ages, duration(window)))
             parts.append(_at(engine, recording, window, times, np.full(len(times), truth)))
-    return Trials.join(parts)
+    return Outcomes.join(parts)
 
 
-def switches(engine: Engine, recordings: Sequence[Recording]) -> Trials:
+def switches(engine: Engine, recordings: Sequence[Recording]) -> Outcomes:
     """Each person's recordings as one stream, scored by the latest prediction at each second."""
     people, parts = defaultdict(list), []
     for recording in recordings:
@@ -83,10 +82,10 @@ def switches(engine: Engine, recordings: Sequence[Recording]) -> Trials:
         truth = np.array([engine.model.classes.index(label) for label in labels])
         bouts = np.searchsorted(starts, times) - 1
         parts.append(_at(engine, joined, joined.samples, times, truth[bouts]))
-    return Trials.join(parts)
+    return Outcomes.join(parts)
 
 
-def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth: Array) -> Trials:
+def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth: Array) -> Outcomes:
     """The latest prediction at each age, of a fresh stream."""
     rows = engine.stream(fov=source.fov, setup=source.setup).rows(samples, finish=True)
     rows = of_kind(rows, PREDICTION)
@@ -98,4 +97,4 @@ def _at(engine: Engine, source: Recording, samples: Samples, ages: Array, truth:
     )
     said, shares = rows["prediction"], rows["probabilities"][:, : len(engine.model.classes)]
     oddness = np.column_stack([said["unnatural"], said["rarity"]])
-    return Trials(truth[known], subject, ages[known], shares, said["reason"], oddness, dataset)
+    return Outcomes(truth[known], subject, ages[known], shares, said["reason"], oddness, dataset)

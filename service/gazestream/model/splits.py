@@ -41,7 +41,7 @@ def split(recordings: Sequence[Recording], count: int, by: By) -> Split:
     pairs = sorted({(r.label or "", owner) for r, owner in zip(recordings, owners, strict=True)})
     if by in ("datasets", "people"):
         folds = _deal(owners, sorted(owners), count)
-        if _stranded(recordings, folds):  # the few who have a class may have met in one fold
+        if _classes_in_one_fold(recordings, folds):  # deal again, rare classes first
             sizes = Counter(label for label, _ in pairs)
             folds = _deal(owners, [o for _, o in sorted(pairs, key=lambda p: sizes[p[0]])], count)
     elif by == "recordings":
@@ -50,7 +50,7 @@ def split(recordings: Sequence[Recording], count: int, by: By) -> Split:
     else:
         stretches = [pair for r in recordings for pair in _stretches(r, min(count, 3))]
         recordings, folds = [r for r, _ in stretches], [fold for _, fold in stretches]
-    for label in _stranded(recordings, folds):
+    for label in _classes_in_one_fold(recordings, folds):
         who = ", ".join(owner or "one" for name, owner in pairs if name == label)
         only = {
             "datasets": f"comes only from {who}",
@@ -100,7 +100,7 @@ def _deal(owners: Sequence[str], order: Sequence[str], count: int) -> list[int]:
     return [places[owner] % count for owner in owners]
 
 
-def _stranded(recordings: Sequence[Recording], folds: Sequence[int]) -> list[str | None]:
+def _classes_in_one_fold(recordings: Sequence[Recording], folds: Sequence[int]) -> list[str | None]:
     """The classes that lie in one fold alone."""
     held = defaultdict(set)
     for recording, fold in zip(recordings, folds, strict=True):

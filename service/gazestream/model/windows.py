@@ -6,8 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples, join
+from gazestream.core.samples import Array, Samples, join
 from gazestream.core.signal.clock import HOLD, LATE
 from gazestream.recordings import Recording
 

@@ -10,7 +10,7 @@ from gazestream.analysis.checked import Checked
 from gazestream.analysis.compare.odds import Smoothing
 from gazestream.analysis.scanpaths.spelling import Scanpaths
 from gazestream.analysis.words import Lengths
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.core.signal.zones import Zone
 
 ALPHA = 0.05

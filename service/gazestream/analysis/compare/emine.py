@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cdist
 
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 MAX_SCANPATHS = 4000
 MAX_SYMBOLS = 1_000_000

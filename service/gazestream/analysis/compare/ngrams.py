@@ -12,7 +12,7 @@ from gazestream.analysis.scanpaths.engine_words import EngineWords
 from gazestream.analysis.scanpaths.spelling import Scanpaths
 from gazestream.analysis.words import Words, first_codes, symbols_of, word_table
 from gazestream.core.classify.explain import describe
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 
 class Ngrams(NamedTuple):

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from gazestream.analysis.compare.shuffles import pool
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 Smoothing = Literal["auto", "possible", "own"]
 """`possible` adds one to the count of every possible n-gram, as the paper does. `own` adds to each

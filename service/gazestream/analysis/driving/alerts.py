@@ -14,10 +14,6 @@ class Span(NamedTuple):
     end: float
 
 
-def standing(message: Attention) -> list[str]:
-    return [*message.alerts, *["unresponsive"] * message.unresponsive]
-
-
 def spans(moments: Iterable[tuple[float, Sequence[str]]], end: float) -> list[Span]:
     """From the names that hold at each moment, to one span for each unbroken run of a name."""
     found: list[Span] = []
@@ -38,4 +34,4 @@ def spans(moments: Iterable[tuple[float, Sequence[str]]], end: float) -> list[Sp
 
 def alert_spans(messages: Iterable[Attention], end: float) -> list[Span]:
     """In the order in which they began. One that is never cleared lasts until `end`."""
-    return spans(((message.t, standing(message)) for message in messages), end)
+    return spans(((message.t, message.all_alerts) for message in messages), end)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Discriminator, Field, Tag, ValidationError
 
-from gazestream.analysis.driving.alerts import spans, standing
+from gazestream.analysis.driving.alerts import spans
 from gazestream.core.messages import Alert, Attention, AttentionState
 from gazestream.core.signal.zones import Name, Seconds, Table
 from gazestream.core.stream import Engine
@@ -76,7 +76,7 @@ def check(drive: Drive, engine: Engine, rate: int, seed: int = 0) -> Iterator[Ch
         raise GazestreamError(f"the drive {drive.name!r}: {error}") from None
     samples.speed_kmh = np.full(len(samples), drive.speed_kmh)
     said = [m for m in stream.push(samples) + stream.finish() if isinstance(m, Attention)]
-    found = spans(((m.t, [m.state, *standing(m)]) for m in said), stream.t)
+    found = spans(((m.t, [m.state, *m.all_alerts]) for m in said), stream.t)
     for name, times in drive.due.items():
         starts = [round(span.start, 3) for span in found if span.name == name]
         for due, actual in list(zip_longest(sorted(times), starts)) or [(None, None)]:

@@ -15,7 +15,7 @@ from gazestream.analysis.reports.labels import shorten
 from gazestream.analysis.reports.plots import COLOURS, WIDTH, heat_map, panels, plain_log, styled
 from gazestream.analysis.scanpaths.areas import outline
 from gazestream.analysis.scanpaths.spelling import collapse
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 MAX_AREAS = 64
 GREY = "#a8b4be"

@@ -11,7 +11,7 @@ from gazestream.analysis.reports.page import Page
 from gazestream.analysis.reports.plots import MOST_TICKS, confusion_matrix, panels, styled
 from gazestream.model import metrics
 from gazestream.model.evaluation import Evaluation, dataset_rows
-from gazestream.model.protocols import Trials
+from gazestream.model.protocols import Outcomes
 
 
 def write_report(found: Evaluation, split: str, path: str | PathLike[str]) -> None:
@@ -76,18 +76,20 @@ def _cells(row: dict[str, Any]) -> list[str]:
 
 
 @styled
-def _calibration(protocols: dict[str, Trials]) -> Figure:
+def _calibration(protocols: dict[str, Outcomes]) -> Figure:
     figure, (left, right) = panels(1, 2)
     left.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=1)
-    for name, trials in protocols.items():
-        confidence, accuracy, _ = metrics.reliability(trials).T
+    for name, outcomes in protocols.items():
+        confidence, accuracy, _ = metrics.reliability(outcomes).T
         left.plot(confidence, accuracy, "o-", markersize=4, label=name)
-        order = np.argsort(-trials.probabilities.max(axis=1))
+        order = np.argsort(-outcomes.probabilities.max(axis=1))
         answered = np.unique(np.linspace(1, len(order), 100).astype(int))
-        hits = np.cumsum((trials.guess == trials.truth)[order])[answered - 1]
+        hits = np.cumsum((outcomes.guess == outcomes.truth)[order])[answered - 1]
         (line,) = right.plot(answered / len(order), hits / answered)
-        if len(own := trials[trials.reason == 0]):
-            right.plot(len(own) / len(trials), metrics.accuracy(own) or 0, "o", c=line.get_color())
+        if len(own := outcomes[outcomes.reason == 0]):
+            right.plot(
+                len(own) / len(outcomes), metrics.accuracy(own) or 0, "o", c=line.get_color()
+            )
     left.set(xlabel="Confidence", ylabel="Accuracy", xlim=(0, 1.02), ylim=(0, 1.02))
     right.set(xlabel="Share answered", ylabel="Accuracy of the answers", xlim=(0, 1.02))
     left.legend()
@@ -95,10 +97,10 @@ def _calibration(protocols: dict[str, Trials]) -> Figure:
 
 
 @styled
-def _by_length(lengths: dict[float, Trials]) -> Figure:
+def _by_length(lengths: dict[float, Outcomes]) -> Figure:
     figure, (axes,) = panels(height=2.6, width=5)
     seconds = list(lengths)
-    accuracy = np.array([metrics.accuracy(trials) for trials in lengths.values()], float)
+    accuracy = np.array([metrics.accuracy(outcomes) for outcomes in lengths.values()], float)
     low, high = np.array([metrics.interval(t) or (np.nan, np.nan) for t in lengths.values()]).T
     axes.fill_between(seconds, low, high, alpha=0.2)
     axes.plot(seconds, accuracy, "o-", markersize=4)

@@ -19,7 +19,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from gazestream.analysis.reports.labels import printable, shorten
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from sklearn.decomposition import KernelPCA
 
 from gazestream.analysis.reports.labels import shorten
 from gazestream.analysis.reports.plots import COLOURS, MOST_TICKS, name_points, panels, styled
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 MAX_ROW_LABELS = 50
 MARKERS = "os^DvP<X>"

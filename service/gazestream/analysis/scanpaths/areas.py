@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Fov
+from gazestream.core.samples import Array, Fov
 from gazestream.core.signal.shapes import View, zones_at
 from gazestream.core.signal.zones import ELSEWHERE, LOST, Zone
 

@@ -7,8 +7,8 @@ import numpy as np
 from gazestream.analysis.words import Bag
 from gazestream.core.classify.channels import WORDS
 from gazestream.core.classify.model import Model
-from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
+from gazestream.core.samples import Array
 from gazestream.core.signal.zones import Zone
 from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError

@@ -7,8 +7,7 @@ import numpy as np
 
 from gazestream.analysis.scanpaths.areas import area_names, find_areas
 from gazestream.analysis.symbols import Symbols
-from gazestream.core.jit import Array
-from gazestream.core.samples import DEFAULT_FOV, Fov
+from gazestream.core.samples import DEFAULT_FOV, Array, Fov
 from gazestream.core.scanpath import find_fixations
 from gazestream.errors import GazestreamError, about
 from gazestream.model.windows import steady

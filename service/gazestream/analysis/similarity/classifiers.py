@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from gazestream.analysis.checked import Checked
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 
 
 class Classifier(Checked):

@@ -13,7 +13,7 @@ from gazestream.analysis.similarity import baselines, minhash, signatures
 from gazestream.analysis.symbols import Symbols
 from gazestream.analysis.words import Bag, Words, first_codes
 from gazestream.core.classify.signature import SLOTS
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings import Recording
 

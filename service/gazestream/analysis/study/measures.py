@@ -80,7 +80,7 @@ class Study:
 
 
 def measures(recordings: Iterable[Recording], settings: Settings | None = None) -> list[ZoneRow]:
-    """A row for each trial and each zone of its stimulus. No trials is one trial."""
+    """A row for each trial and each of its zones. A recording with no trials counts as one."""
     study = Study(settings)
     return [row for each in recordings for row in study.measures(each, [each.samples])]
 

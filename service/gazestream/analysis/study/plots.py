@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 from gazestream.analysis.reports.labels import shorten
 from gazestream.analysis.reports.plots import COLOURS, name_points, panels, styled
 from gazestream.analysis.scanpaths.areas import outline
-from gazestream.analysis.study.quality import Checked, QualityRow
+from gazestream.analysis.study.quality import QualityRow, TrialQuality
 from gazestream.core.samples import Array
 
 FIGURES = {
@@ -56,7 +56,7 @@ def quality_of_people(people: dict[str, list[QualityRow]], keys: Sequence[str]) 
 
 
 @styled
-def stimulus_maps(trials: Sequence[Checked], picture: Array | None) -> Figure:
+def stimulus_maps(trials: Sequence[TrialQuality], picture: Array | None) -> Figure:
     """A heat map of the time in fixations, and beside it the scanpaths."""
     width, height = trials[0].view.fov
     aspect = min(max(height / width, 0.3), 1.5)
@@ -83,7 +83,7 @@ def stimulus_maps(trials: Sequence[Checked], picture: Array | None) -> Figure:
     return figure
 
 
-def _draw_zones(axes: Axes, trial: Checked, named: bool) -> None:
+def _draw_zones(axes: Axes, trial: TrialQuality, named: bool) -> None:
     zones = [z for z in trial.zones if z.drawn and z.exists_in(trial.row.stimulus)]
     outlines = [outline(trial.view.in_fractions(zone)) for zone in zones]
     for corners in outlines:

@@ -38,7 +38,9 @@ class QualityRow(NamedTuple):
     targets: int
 
 
-class Checked(NamedTuple):
+class TrialQuality(NamedTuple):
+    """One trial's row, and what the report draws of it."""
+
     row: QualityRow
     fixations: Array
     """A row of start, end, x and y for each."""
@@ -48,23 +50,29 @@ class Checked(NamedTuple):
 
 
 def quality(recordings: Iterable[Recording], settings: Settings | None = None) -> list[QualityRow]:
-    """A row for each trial. No trials is one trial."""
+    """A row for each trial. A recording with no trials counts as one."""
     study = Study(settings)
-    return [trial.row for each in recordings for trial in check(study, each, [each.samples])]
+    return [
+        trial.row for each in recordings for trial in trial_qualities(study, each, [each.samples])
+    ]
 
 
-def check(study: Study, recording: Recording, parts: Iterable[Samples]) -> Iterator[Checked]:
+def trial_qualities(
+    study: Study, recording: Recording, parts: Iterable[Samples]
+) -> Iterator[TrialQuality]:
     stream = study.stream(recording)
     for label, samples in each_trial(parts):
         samples = stream.station.corrected(samples.with_positions(stream.fov), stream.fov)
         try:
-            row, fixations = _check(recording, label, samples, stream.fov)
+            row, fixations = _measure(recording, label, samples, stream.fov)
         except GazestreamError as error:  # such as gaze in pixels
             raise UnusableError(str(error)) from None
-        yield Checked(row, fixations, stream.station.view(stream.fov), stream.station.rules.zones)
+        yield TrialQuality(
+            row, fixations, stream.station.view(stream.fov), stream.station.rules.zones
+        )
 
 
-def _check(
+def _measure(
     recording: Recording, label: Label, samples: Samples, fov: Fov
 ) -> tuple[QualityRow, Array]:
     samples = _in_order(samples)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from gazestream.analysis.reports.page import Page
 from gazestream.analysis.study import plots
-from gazestream.analysis.study.quality import Checked, QualityRow
+from gazestream.analysis.study.quality import QualityRow, TrialQuality
 from gazestream.core.samples import Array
 
 PEOPLE_A_FIGURE = 40
@@ -24,7 +24,7 @@ _FORMATS = {
 }
 
 
-def quality_report(trials: Sequence[Checked], folders: Sequence[Path] = ()) -> Page:
+def quality_report(trials: Sequence[TrialQuality], folders: Sequence[Path] = ()) -> Page:
     """`folders` may hold the stimuli's pictures, also in a folder `stimuli` or `pictures`."""
     rows, people = [trial.row for trial in trials], dict[str, list[QualityRow]]()
     for row in rows:
@@ -64,8 +64,8 @@ def _summary(name: str, rows: Sequence[QualityRow], keys: Sequence[str]) -> list
     return [name, len(rows), f"{seconds:,.1f}", *means, f"{worst:.1%}"]
 
 
-def _stimuli(page: Page, trials: Sequence[Checked], pictures: dict[str, Path]) -> None:
-    stimuli: dict[str, list[Checked]] = {}
+def _stimuli(page: Page, trials: Sequence[TrialQuality], pictures: dict[str, Path]) -> None:
+    stimuli: dict[str, list[TrialQuality]] = {}
     for trial in trials:
         if len(trial.fixations):
             stimuli.setdefault(trial.row.stimulus or "", []).append(trial)

@@ -95,17 +95,17 @@ def quality(
 ) -> None:
     """Print the rate, loss, precision and accuracy of each trial, as CSV."""
     from gazestream.analysis.study.measures import Study
-    from gazestream.analysis.study.quality import Checked, QualityRow, check
+    from gazestream.analysis.study.quality import QualityRow, TrialQuality, trial_qualities
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov)
     check_outputs(recordings, report)
     if pictures and not pictures.is_dir():
         raise GazestreamError(f"{pictures}: is not a folder")
-    study, drawn = Study(settings), list[Checked]()
+    study, drawn = Study(settings), list[TrialQuality]()
 
     def rows(source: "Recording", parts: "Iterable[Samples]") -> Iterator[QualityRow]:
-        for trial in check(study, source, parts):
+        for trial in trial_qualities(study, source, parts):
             if report or figures:
                 drawn.append(trial)
             yield trial.row

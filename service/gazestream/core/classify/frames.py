@@ -1,4 +1,4 @@
-"""Step 3: gaze of any sampling rate as 30 frames a second, so that every tracker gives like words.
+"""Step 3: gaze of any sampling rate as 30 frames a second, so that all trackers give similar words.
 
 A frame is the mean of the gaze path over its time, then the median of the last three such means.
 """
@@ -33,7 +33,7 @@ def frame_end(count: int) -> int:
 
 @step
 def _median(a: float, b: float, c: float) -> float:
-    """The median of those that are not lost, if `c` and one more are."""
+    """The median of those that are not lost, or NaN unless `c` and one more are tracked."""
     if c != c or (a != a and b != b):
         return math.nan
     if a != a or b != b:

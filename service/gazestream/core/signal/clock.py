@@ -6,6 +6,8 @@ from gazestream.core.events import MAX_HOLE, SECOND
 from gazestream.core.jit import Record, record, step
 
 DROP, TAKE, RESTART, FILL, RELEASE = range(5)
+"""What `admit` has done: dropped or taken the sample, started a new clock, repeated the last zone
+to fill a long pause, or let through a sample that it was holding back."""
 
 LATE = 2.0
 """Seconds that a sample may be behind and be merely late, not the start of a new clock."""
@@ -28,15 +30,15 @@ CLOCK = record(
     ("sample", SAMPLE),  # the one to process
     ("now", "i8"),  # its time in ticks
     ("step", "f8"),  # seconds since the one before
-    ("held", SAMPLE),
+    ("held", SAMPLE),  # a stamp that leapt, until the next sample shows why
     ("holding", "?"),
-    ("origin", "f8"),
-    ("base", "i8"),
-    ("interval", "f8"),
+    ("origin", "f8"),  # this time on the source's clock ...
+    ("base", "i8"),  # ... is this tick
+    ("interval", "f8"),  # the usual seconds between samples
     ("samples", "i8"),
     ("late", "i8"),
     ("duplicates", "i8"),
-    ("timeless", "i8"),
+    ("timeless", "i8"),  # samples whose time was NaN or absurd
     ("seen", "f8"),  # the time of the last sample with gaze
     ("lag", "f8"),  # seconds by which gaze has been seen to run behind lost samples
 )
@@ -52,7 +54,7 @@ def _copy(source: Record, to: Record) -> None:
 
 @step
 def _ticks(clock: Record, t: float) -> int:
-    # The odd half keeps microsecond stamps off the boundary, where epoch seconds round either way.
+    # 0.55, not 0.5: microsecond stamps would lie on the boundary, and round either way.
     return clock.base + math.floor((t - clock.origin) * SECOND + 0.55)
 
 

@@ -25,6 +25,7 @@ def ticks(seconds: float) -> int:
 @step
 def held_for(state: Record, elapsed: int) -> int:
     """How much of the time between two positions the first one covers. The rest is loss."""
+    # A running mean of the interval, by eighths. The cap keeps one hole from stretching it.
     usual = state.interval or min(elapsed, LONGEST_INTERVAL)
     state.interval = min(usual + ((min(elapsed, 2 * usual + 8) - usual) >> 3), LONGEST_INTERVAL)
     return usual if elapsed > SHORTEST_HOLE and 2 * elapsed > 5 * usual else elapsed

@@ -22,7 +22,7 @@ JITTER = 0.25
 Small angles in degrees do."""
 FAR_GLANCE = 0.5
 """Seconds for which gaze stays FAR only if it is in other units, however near the rest is."""
-MARKER = 2e4
+LOSS_CODE = 2e4
 """Trackers write loss as −32768, 1e8 and the like. No screen has this many pixels."""
 REFUSED_BEFORE_FAULT = 3
 MEMORY = 4.0
@@ -80,7 +80,7 @@ def plausible(health: Record, clock: Record, named: bool, filled: bool, out: Rec
     if sample.x == sample.y and sample.x in (0.0, -1.0):  # how many trackers write loss
         sample.x = sample.y = math.nan
     reach = max(abs(sample.x), abs(sample.y))
-    if reach < MARKER and sample.y == sample.y:
+    if reach < LOSS_CODE and sample.y == sample.y:
         _weigh_position(health, clock, reach, out)
     if not (reach < 10 * FAR and sample.y == sample.y):
         sample.x = sample.y = math.nan

@@ -16,6 +16,7 @@ from pydantic import (
 ELSEWHERE = -1
 """Valid gaze that lies in no configured zone."""
 LOST = -2
+"""No gaze at all. A zone's own index is 0 or more."""
 
 MAX_STUDY_ZONES = 4096
 MAX_ZONES = 64

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.core.signal.clock import HOLD
 from gazestream.core.signal.correction import marks_loss
 

@@ -46,7 +46,7 @@ def _label(prediction: Prediction | None) -> str:
 def _state(attention: Attention | None) -> str:
     if attention is None:
         return ""
-    alerts = [*attention.alerts, *["unresponsive"] * attention.unresponsive]
+    alerts = attention.all_alerts
     return f"{attention.state}: {', '.join(alerts)}" if alerts else attention.state
 
 

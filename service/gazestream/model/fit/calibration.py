@@ -8,10 +8,10 @@ from scipy.special import log_softmax
 
 from gazestream.core.classify.decision import AGES, TRACKING_LOST, Calibration
 from gazestream.core.classify.model import Model
-from gazestream.core.jit import Array
 from gazestream.core.rules.plan import Rules
+from gazestream.core.samples import Array
 from gazestream.core.stream import Engine
-from gazestream.model.protocols import Trials, cold, switches
+from gazestream.model.protocols import Outcomes, cold, switches
 from gazestream.model.windows import BOUT
 from gazestream.recordings import Recording
 
@@ -70,7 +70,7 @@ def calibrate(
         warm_up=min(4.0, window / 2) * timed,
     )
 
-    def tried(mix: tuple[float, float, float]) -> Trials:
+    def tried(mix: tuple[float, float, float]) -> Outcomes:
         """The engine's own predictions, when it mixes in one term alone."""
         parts, alone = [], base.model_copy(update={"mixes": (mix,) * AGES})
         for model, recordings in folds:
@@ -79,7 +79,7 @@ def calibrate(
             if pools:
                 live = switches(engine, recordings)
                 parts.append(live[(live.age >= ages[3]) & (live.age % 5 == 0)])
-        return Trials.join(parts)
+        return Outcomes.join(parts)
 
     present = tried((0, 1, 0))
     pooled = tried((1, 0, 0)) if pools else present
@@ -98,16 +98,16 @@ def calibrate(
     return Calibration.model_validate(base.model_dump() | fitted)
 
 
-def _limits(trials: Trials, setup: str | None, general: bool) -> dict[str, float]:
+def _limits(outcomes: Outcomes, setup: str | None, general: bool) -> dict[str, float]:
     """The thresholds for abstaining."""
-    if not len(trials):
+    if not len(outcomes):
         return {}
-    unnatural, rare = trials.oddness.T
+    unnatural, rare = outcomes.oddness.T
     if setup == "zones":  # a rare glance, such as a long one at a phone, is what the model is for
         return {"unnatural": max(np.quantile(unnatural, 1 - RARE_SHARE), 0)}
     if general:
         unnatural, rare = np.quantile(
-            trials.oddness, 1 - GENERAL_SHARE, 0, weights=trials.balance, method="inverted_cdf"
+            outcomes.oddness, 1 - GENERAL_SHARE, 0, weights=outcomes.balance, method="inverted_cdf"
         )
         return {"unnatural": max(unnatural, -0.3), "rare": max(rare, -0.3), "sure": GENERAL_SURE}
     return {

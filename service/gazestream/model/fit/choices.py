@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.model.corpus import Corpus
 from gazestream.model.fit.signatures import Signatures
 
 GLANCE_C = 0.03
-"""A window holds few glances, so their weights need a firmer hand."""
+"""A window holds few glances, so their weights need stronger regularisation."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ def choose(
         on_screen = corpus.setup != "head-mounted"
         best = Choice(on_screen if position is None else position, "contrast", c or usual)
         keys = ["position"] * (position is None) + keys
-    luck = max(0.01, 2 * corpus.window / seconds)  # two windows
+    margin = max(0.01, 2 * corpus.window / seconds)  # what two lucky windows would gain
     top = accuracy(best)
     for key in keys:
         for other in _others(best, key):
-            if (score := accuracy(other)) > top + luck:
+            if (score := accuracy(other)) > top + margin:
                 best, top = other, score
                 break
     return best

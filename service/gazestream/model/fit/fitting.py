@@ -1,4 +1,4 @@
-"""From signatures to a model that is whole but for its calibration."""
+"""From signatures to a model that lacks only its calibration."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from scipy import sparse
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Card, Model
 from gazestream.core.classify.signature import PLACES, SLOTS, TOKENS
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus
 from gazestream.model.fit.choices import Choice
@@ -20,9 +20,10 @@ from gazestream.recordings import Recording
 from gazestream.recordings.simulate.faults import simulate_fault
 
 BANK = 256
+"""How many examples a model keeps, to explain its predictions."""
 FAULTS = 600
 FAULT_PEERS = 3000
-"""The real signatures that the simulated faults are told from."""
+"""How many real signatures the simulated faults are set against."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Fit:
         corpus, found, classes = self.corpus, self.found, len(self.corpus.classes)
         labels = corpus.labels[found.recording]
         odd = np.ones(len(faults), bool)
-        if corpus.setup == "zones":  # a stare that speaks for a rarer class is what it is there for
+        if corpus.setup == "zones":  # a stare that points to a rarer class is evidence, not a fault
             odd = self.scores(faults.tokens)[:, np.bincount(labels).argmax()] > -0.5
             odd &= faults.recording >= SHORT
         real = found.tokens[:: len(found) // FAULT_PEERS + 1]

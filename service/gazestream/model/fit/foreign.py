@@ -15,7 +15,7 @@ from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.fit.signatures import corpus_signatures, signatures
 from gazestream.model.fit.svm import fit_svm, quantise, rarity, token_weights
 from gazestream.model.fit.variations import even_pieces, varied
-from gazestream.model.protocols import Trials, cold
+from gazestream.model.protocols import Outcomes, cold
 from gazestream.model.splits import training_split
 from gazestream.recordings import Recording
 
@@ -61,8 +61,8 @@ def learn_foreign(
         tried = _with_rarity(model, own.tokens[folds != fold], away.tokens)
         unseen.append(cold(Engine(tried, rules), test, card.window, card.window))
         progress(len(unseen) / (FOLDS + 1))
-    trials = Trials.join(unseen)
-    rare = np.quantile(trials.oddness[trials.reason != TRACKING_LOST, 1], 1 - OWN_SHARE)
+    outcomes = Outcomes.join(unseen)
+    rare = np.quantile(outcomes.oddness[outcomes.reason != TRACKING_LOST, 1], 1 - OWN_SHARE)
     return _with_rarity(model, own.tokens, away.tokens).with_card(
         calibration=card.calibration.model_copy(update={"rare": float(rare)}),
         training=card.training | {"foreign": len({r.dataset for r in foreign})},

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazestream.core.classify.decision import MIRRORED_SHARE
 from gazestream.core.classify.model import Model
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.model.corpus import Corpus
 from gazestream.model.fit.calibration import calibrate, fit_mixture, sharpness
 from gazestream.model.fit.fitting import Fit, check_classes, fault_signatures
@@ -40,22 +40,21 @@ def fit_general(
         return Fit(inner, encoding, part, weights, svm, tuple(mirrored))
 
     # The folds are tried on gaze as it was recorded, some of it mirrored.
-    trial, pieces = _draw(
+    test_set, pieces = _draw(
         inner, PIECES // 2, lambda p: mirror_image(p) if rng.random() < MIRRORED_SHARE else p, rng
     )
-    labels = inner.labels[trial.recording]
+    labels = inner.labels[test_set.recording]
     fits = []
-    scores, whole = np.zeros((2, len(trial), len(corpus.classes)))
+    scores, by_piece = np.zeros((2, len(test_set), len(corpus.classes)))
     for fold in np.unique(folds):
         fits.append(fitted(found[folds[found.recording] != fold]))
-        rows = folds[trial.recording] == fold
-        columns = fits[-1].svm.scores(trial.tokens[rows])
+        rows = folds[test_set.recording] == fold
+        columns = fits[-1].svm.scores(test_set.tokens[rows])
         scores[rows] = fits[-1].by_class(columns)
-        whole[rows] = fits[-1].by_class(
-            _means(columns, pieces[rows])
-        )  # text runs one way in a piece
+        # Text runs one way throughout a piece, so a piece gets one choice of direction.
+        by_piece[rows] = fits[-1].by_class(_means(columns, pieces[rows]))
         progress(0.2 + 0.25 * len(fits) / len(np.unique(folds)))
-    shift = _shift(whole, labels)
+    shift = _shift(by_piece, labels)
     models = [fit.shifted(shift).model(faults) for fit in fits]
     unseen = list(zip(models, (test for _, test in split), strict=True))
     calibration = calibrate(unseen, sharpness(scores + shift, labels), corpus.rules, general=True)
@@ -79,9 +78,8 @@ def _draw(
             pieces.append(change(piece))
     found = signatures(pieces, corpus.encoding(position=False), 2 * corpus.window, corpus.span)
     which = found.recording
-    return Signatures(
-        found.tokens, np.array(sources)[which], np.array(starts)[which] + found.t
-    ), which
+    times = np.array(starts)[which] + found.t
+    return Signatures(found.tokens, np.array(sources)[which], times), which
 
 
 def _means(scores: Array, pieces: Array) -> Array:

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from gazestream.core.classify.model import Model
-from gazestream.core.jit import Array
+from gazestream.core.samples import Array
 from gazestream.model.corpus import Corpus
 from gazestream.model.fit.calibration import calibrate, sharpness
 from gazestream.model.fit.choices import Choice, choose, window_accuracy

@@ -12,8 +12,7 @@ from scipy import sparse
 
 from gazestream.core.classify.channels import WORDS, Encoding, split_unit
 from gazestream.core.classify.signature import TOKENS, permutation
-from gazestream.core.jit import Array
-from gazestream.core.samples import Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.model.fit.svm import Folded, class_counts, fit_svm, token_weights
 from gazestream.recordings import Recording
 

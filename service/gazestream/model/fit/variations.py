@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import lfilter
 
-from gazestream.core.jit import Array
-from gazestream.core.samples import DEFAULT_FOV, Fov, Samples
+from gazestream.core.samples import DEFAULT_FOV, Array, Fov, Samples
 from gazestream.model.windows import cut, duration
 from gazestream.recordings import Recording
 

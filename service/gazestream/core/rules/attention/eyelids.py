@@ -22,12 +22,12 @@ SHUT_BELOW, OPEN_ABOVE = 0.2, 0.25
 """Openness. The eyes are shut when 80% closed; the margin keeps noise from ending a closure."""
 OPENING = 12 * SECOND // 100
 """A closure is over when the eyes have been open for this much longer than shut again."""
-BRIDGED = SECOND // 4
+LONGEST_BRIDGE = SECOND // 4
 """A gap of up to this long between two like readings counts as more of the same."""
-FORGOTTEN = SECOND
+FORGET_AFTER = SECOND
 """After a longer gap, a closure starts again from nothing."""
-LONE = 3 * SECOND // 2
-"""A slow camera catches a blink in one sample. So one alone is no closure, up to this interval."""
+LONGEST_LONE_SAMPLE = 3 * SECOND // 2
+"""A slow camera catches a blink in one sample, so one that holds no longer is no closure."""
 RECOVERED = 0.9
 """`drowsy` clears below this share of its threshold, so that it does not flap."""
 
@@ -53,10 +53,10 @@ def read_eyelid(lids: Record, now: int, value: float, elapsed: int) -> int:
     closed = lids.closure > 0 or lids.reading == SHUT
     learn(lids.levels, now, value, closed)
     if openness(lids.levels, value) > (OPEN_ABOVE if closed else SHUT_BELOW):
-        if lids.reading == SHUT and not lids.closure and elapsed <= LONE:
+        if lids.reading == SHUT and not lids.closure and elapsed <= LONGEST_LONE_SAMPLE:
             lids.reading = UNMEASURED
         return OPEN
-    # The first time that the lids close, it only shows on the way down where shut is.
+    # In the first closure the shut level is still falling, so count it from where it settles.
     if not closed or (not lids.alerts and openness(lids.levels, lids.entered) > 2 * SHUT_BELOW):
         lids.entered, lids.closure = value, 0
     return SHUT
@@ -67,7 +67,7 @@ def begin_reading(lids: Record, limits: Record, reading: int) -> None:
     """From now on, this reading holds."""
     lids.reading = reading
     if reading != UNMEASURED:
-        if reading == lids.measured and 0 < lids.gap <= BRIDGED:
+        if reading == lids.measured and 0 < lids.gap <= LONGEST_BRIDGE:
             _spend_reading(lids, lids.gap)
         if reading == SHUT and lids.spike:
             _extend_closure(lids, lids.spike)
@@ -88,7 +88,7 @@ def spend(lids: Record, limits: Record, elapsed: int) -> None:
 def _spend_reading(lids: Record, elapsed: int) -> None:
     if lids.reading == UNMEASURED:
         lids.gap += elapsed
-        if lids.gap > FORGOTTEN:
+        if lids.gap > FORGET_AFTER:
             forget_closure(lids)
     else:
         count_time(lids.perclos, elapsed, 0)
@@ -98,7 +98,7 @@ def _spend_reading(lids: Record, elapsed: int) -> None:
     elif lids.reading == OPEN and (lids.closure or lids.alerts & ~DROWSY):
         lids.opening, lids.spike = lids.opening + elapsed, lids.spike + elapsed * (lids.closure > 0)
         if lids.opening >= OPENING:
-            wake(lids)
+            end_closure(lids)
 
 
 @step
@@ -116,7 +116,8 @@ def forget_closure(lids: Record) -> None:
 
 
 @step
-def wake(lids: Record) -> None:
+def end_closure(lids: Record) -> None:
+    """The eyes are open again, which clears every eyelid alert but `drowsy`."""
     forget_closure(lids)
     lids.alerts &= DROWSY
 
@@ -136,6 +137,7 @@ def _judge(lids: Record, limits: Record) -> None:
 
 @step
 def sooner(wait: int, other: int) -> int:
+    """The shorter of two waits. If `other` is not above 0 it has passed, and is ignored."""
     return other if 0 < other < wait else wait
 
 
@@ -157,7 +159,7 @@ def quiet_for(lids: Record, limits: Record, wait: int) -> int:
 @step
 def closed(lids: Record) -> bool:
     """Whether the eyes are shut. A closure that is no blink goes on through noise and gaps."""
-    return lids.reading == SHUT or (lids.closure > LONGEST_BLINK and lids.gap <= BRIDGED)
+    return lids.reading == SHUT or (lids.closure > LONGEST_BLINK and lids.gap <= LONGEST_BRIDGE)
 
 
 @step
@@ -166,6 +168,6 @@ def long_closure(lids: Record) -> bool:
 
 
 @step
-def verdict(lids: Record) -> int:
-    """A number that changes whenever the eyelids have news."""
+def change_code(lids: Record) -> int:
+    """A number that changes whenever the alerts do, or a long closure begins or ends."""
     return 2 * lids.alerts + long_closure(lids)

@@ -6,7 +6,7 @@ from gazestream.core.rules.attention import eyelids
 from gazestream.core.rules.attention.head import read_head
 from gazestream.core.rules.attention.looks import BY_HEAD, CLOSED, ROAD
 from gazestream.core.rules.attention.settings import EYELID_ALERTS
-from gazestream.core.rules.attention.watch import attend, set_speed
+from gazestream.core.rules.attention.watch import set_speed, spend_look
 from gazestream.core.signal.zones import LOST
 
 FAR = 1e6
@@ -36,7 +36,7 @@ def watch_sample(
         if watch.has_face:
             start = _spend_with_face(watch, limits, gaze, start, end, sample.t, now, out)
         else:
-            attend(watch, limits, gaze, start, end, sample.t - (now - end) / SECOND, out)
+            spend_look(watch, limits, gaze, start, end, sample.t - (now - end) / SECOND, out)
             start = end
         if start < end:
             continue
@@ -88,8 +88,8 @@ def _spend_with_face(
         elapsed = eyelids.sooner(elapsed, head.grace)
         head.grace = max(head.grace - elapsed, 0)
     until = start + elapsed
-    attend(watch, limits, look, start, until, t - (now - until) / SECOND, out)
+    spend_look(watch, limits, look, start, until, t - (now - until) / SECOND, out)
     eyelids.spend(lids, limits, elapsed)
     if look == ROAD and min(lids.gap, watch.on_road) >= limits.head_settle:
-        eyelids.wake(lids)  # the eyelids are not measured, but the gaze is
+        eyelids.end_closure(lids)  # the eyelids are not measured, but the gaze is
     return until

@@ -12,10 +12,10 @@ from gazestream.core.jit import Record, record, step
 from gazestream.core.messages import Signal
 from gazestream.core.rules.attention.eyelids import (
     EYELIDS,
+    change_code,
     forget_closure,
     long_closure,
     sooner,
-    verdict,
 )
 from gazestream.core.rules.attention.head import HEAD
 from gazestream.core.rules.attention.looks import BY_HEAD, CABIN, CLOSED, MIRROR, ROAD
@@ -60,13 +60,13 @@ WATCH = record(
     ("look", "i8"),
     ("last_look", "i8"),  # the latest that had a direction
     ("by_head", "?"),  # it rests on the head
-    ("slow", "i8"),  # the BELOW bits
+    ("slow", "i8"),  # which speed thresholds the car is below, as BELOW_ bits
     ("judged", "i8"),  # the speed and the eyelids, as they were at the last judgement
     ("on_road", "i8"),  # time in this glance at the road
     ("off_road", "i8"),  # time since it; the next three are parts of that
     ("in_mirror", "i8"),
     ("in_cabin", "i8"),
-    ("warned", "i8"),
+    ("warned", "i8"),  # time off the road since the long-glance alert began
     ("drained", "i8"),  # what the AttenD buffer lacks
     ("lost", "i8"),  # time since the last look that had a direction
     ("unseen", "i8"),  # time lost since tracking was last steady
@@ -74,7 +74,7 @@ WATCH = record(
     ("tracked", "?"),
     ("unproven", "?"),  # no look at the road since the start, a loss or a microsleep
     ("alerts", "i8"),  # of the glance rules
-    ("reported", "i8"),
+    ("reported", "i8"),  # the last message's state, alerts and signal, as one number
     ("percent", "f8"),  # road centre, as of the last whole second
     ("x", "f8"),  # the latest direction, in degrees
     ("y", "f8"),
@@ -109,7 +109,7 @@ def set_speed(watch: Record, limits: Record, speed: float) -> None:
 
 
 @step
-def attend(
+def spend_look(
     watch: Record,
     limits: Record,
     look: int,
@@ -121,7 +121,7 @@ def attend(
     """Spend the time from `start` to `end` in a look. `t` is `end` on the source's clock."""
     glance = watch.glance
     over = leaves(glance, look, end - start, limits.min_glance)
-    if look != glance.zone and (look == LOST or _leads(watch, look, end - start)) and over:
+    if look != glance.zone and (look == LOST or _wins_vote(watch, look, end - start)) and over:
         glance.zone, glance.strain = look, 0
     if glance.zone != look:
         return
@@ -130,15 +130,15 @@ def attend(
     found = glance.seen + glance.lost
     if glance.lost:  # int(), or Numba would compile a second copy for the constant
         _advance(watch, limits, int(LOST), glance.seen, found, end, t, out)
-    if end >= watch.due or watch.judged != _grounds(watch, look):
+    if end >= watch.due or watch.judged != _inputs_code(watch, look):
         _advance(watch, limits, look, found, end, end, t, out)
     if end > watch.centre.due:
-        _note(watch, limits, end)
+        _note_road_centre(watch, limits, end)
     glance.seen, glance.lost = end, 0
 
 
 @step
-def _leads(watch: Record, look: int, elapsed: int) -> bool:
+def _wins_vote(watch: Record, look: int, elapsed: int) -> bool:
     """A majority vote, so that a stray frame between two glances cannot become a glance."""
     watch.lead += elapsed if look == watch.rival else -elapsed
     if watch.lead <= 0:
@@ -147,9 +147,9 @@ def _leads(watch: Record, look: int, elapsed: int) -> bool:
 
 
 @step
-def _grounds(watch: Record, look: int) -> int:
-    """All that a judgement rests on, apart from time, as one number."""
-    return ((verdict(watch.lids) if watch.has_face else 0) * 8 + watch.slow) * 32 + look - LOST
+def _inputs_code(watch: Record, look: int) -> int:
+    """The look, the speed and the eyelids as one number, so that a change is seen at once."""
+    return ((change_code(watch.lids) if watch.has_face else 0) * 8 + watch.slow) * 32 + look - LOST
 
 
 @step
@@ -161,8 +161,9 @@ def _has_direction(look: int) -> bool:
 def _advance(
     watch: Record, limits: Record, look: int, start: int, end: int, now: int, t: float, out: Record
 ) -> None:
+    """Run the timers from `start` to `end` in one look, and report each change on the way."""
     _elapse(watch, limits, start)
-    watch.judged = _grounds(watch, look)
+    watch.judged = _inputs_code(watch, look)
     if look != LOST:
         watch.by_head, look = look >= BY_HEAD, look % BY_HEAD
     if _has_direction(look) and watch.lost:
@@ -187,7 +188,7 @@ def _advance(
         if watch.due > end:
             break
         _elapse(watch, limits, watch.due)
-    _note(watch, limits, end)
+    _note_road_centre(watch, limits, end)
 
 
 @step
@@ -231,6 +232,7 @@ def _elapse(watch: Record, limits: Record, until: int) -> None:
 
 @step
 def _judge(watch: Record, limits: Record) -> None:
+    """Raise and clear the glance alerts, by the timers as they now stand."""
     if watch.doubt == 0 or watch.doubt == limits.max_doubt:
         watch.tracked = watch.doubt == 0
     if watch.tracked and watch.look != LOST:
@@ -284,13 +286,14 @@ def _quiet_for(watch: Record, limits: Record) -> int:
 
 
 @step
-def _note(watch: Record, limits: Record, until: int) -> None:
+def _note_road_centre(watch: Record, limits: Record, until: int) -> None:
     valid, on_road = _has_direction(watch.look) and not watch.by_head, watch.look == ROAD
     note_direction(watch.centre, limits.road_centre_slot, until, valid, on_road, watch.x, watch.y)
 
 
 @step
 def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
+    """Emit an ATTENTION row if anything has changed, and otherwise once a second."""
     closures = 0 if watch.slow & BELOW_MIN else watch.lids.alerts
     closures &= limits.alerts | UNRESPONSIVE * (limits.alerts & SLEEP != 0)
     if closures or (watch.tracked and watch.alerts):
@@ -308,7 +311,7 @@ def _report(watch: Record, limits: Record, t: float, out: Record) -> None:
     watch.reported = news
     if watch.at >= watch.beat:
         watch.beat += SECOND
-        _note(watch, limits, watch.at)
+        _note_road_centre(watch, limits, watch.at)
         watch.percent = percent_road_centre(watch.centre, limits.road_centre_deg)
     row = emit(out, ATTENTION, t).attention
     row.state, row.eyes_on_road, row.alerts = state, eyes_on_road, alerts
