@@ -54,7 +54,7 @@ def _series(key: str, values: Array) -> pl.Series:
     return pl.Series(key, values, nan_to_null=True)
 
 
-def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO, every: bool) -> None:
+def write_csv(read: Callable[[], Iterator[InParts]], file: BinaryIO, every: bool = True) -> None:
     """Each recording as positions, from time 0. Several also get their name, subject and label.
 
     With `every`, the optional columns follow, such as the pupil and the trial.

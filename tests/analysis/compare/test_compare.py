@@ -267,7 +267,7 @@ def test_found_zones_are_config_that_the_engine_uses(tmp_path):
     save_zones(zones, file)
     save_zones(zones, file)
     assert list(tomllib.loads(file.read_text())) == ["zones"]
-    stream = Engine(rules=load_settings(file)).stream()
+    stream = Engine(rules=load_settings(file).rules).stream()
     seen = [message.zone for message in stream.push(gaze.samples) + stream.finish()]
     assert seen == [*"ABACAB" * 30, None]
     file.write_text(edited := file.read_text() + "dwell = 1\n")

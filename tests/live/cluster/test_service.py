@@ -142,6 +142,10 @@ async def test_prepare_again_changes_settings_and_remove_stops_the_workers(serve
         assert stopped.group_contains(GazestreamError, match="run gazestream cluster prepare")
 
 
+def in_vss(heard):
+    return {json.loads(payload)["stream"] for _, payload in heard}
+
+
 async def test_a_new_model_rolls_out_and_the_outlets_follow_the_streams(server, tmp_path, caplog):
     config = f'home_assistant = true\nvss_topic = "vss"\n{LAMP}'
     cluster = Cluster(server, tmp_path, "--partitions", 4, config=config)
@@ -152,10 +156,10 @@ async def test_a_new_model_rolls_out_and_the_outlets_follow_the_streams(server, 
             old.cancel()
             await until(old.done)
             await fleet.caught_up(fleet.t + 1)
-            states = {json.loads(payload)["stream"] for _, payload in fleet.heard["vss"][-12:]}
+            since = len(fleet.heard["vss"])
+            await until(lambda: in_vss(fleet.heard["vss"][since:]) >= set(GAZE))
             presence = [heard for topic, heard in fleet.heard.items() if topic.endswith("presence")]
             assert {payload for heard in presence for _, payload in heard[1:]} == {b"ON"}
-    assert states >= set(GAZE)
     assert "warm up afresh" in caplog.text
     for name in GAZE:
         said = fleet.messages(name, "prediction")

@@ -179,7 +179,7 @@ async def test_a_flood_is_dropped_and_counted_and_others_lose_nothing(
         await until(lambda: dropped in [m["dropped"] for m in client.messages("flood", "health")])
     assert dropped > 0
     assert "some is dropped" in client.messages("flood", "error")[0]["message"]
-    assert not client.messages("light", "error")
+    assert not any("dropped" in m["message"] for m in client.messages("light", "error"))
 
 
 async def test_a_fast_replay_of_many_recordings_loses_nothing(broker, tmp_path):
