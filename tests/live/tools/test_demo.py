@@ -96,6 +96,16 @@ def test_the_table_fits_a_small_terminal(config, wanted):
     assert text.count("\n") <= 24
 
 
+@pytest.mark.parametrize(("unit", "rect"), [("px", [100, 100, 500, 500]), ("deg", [8, 2, 20, 12])])
+def test_a_simulated_viewer_finds_a_control_in_any_unit(tmp_path, unit, rect):
+    zone = f'[[zones]]\nname = "lamp"\nunit = "{unit}"\nrect = {rect}\ndwell = 0.8\n'
+    (config := tmp_path / "own.toml").write_text(f"screen = [1920, 1080]\n{zone}", "utf-8")
+    settings = load_settings(config)
+    source, parts = demo.simulated(settings)["simulated-commands"]
+    said = settings.engine().stream(fov=source.fov).push(joined(islice(parts, 3)))
+    assert {message.name for message in said if message.type == "event"} == {"lamp"}
+
+
 @pytest.mark.parametrize("activity", list(activities()))
 def test_simulated_viewers_are_lifelike_enough_for_labels(engine, activity):
     samples = joined(islice(simulate_viewer(activity), 6))

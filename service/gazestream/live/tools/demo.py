@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain
 
 from gazestream.core.samples import CABIN_FOV, Fov, Samples
+from gazestream.core.signal.shapes import View
 from gazestream.core.stream import Engine
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.output import Output
@@ -50,14 +51,17 @@ def simulated(settings: Settings) -> Viewers:
     """Drivers if the config has a road, else people at a screen, one of whom gives its commands."""
     roads = [zone for zone in settings.rules.zones if zone.role == "road"]
     fov = Fov(*settings.fov) if settings.fov else CABIN_FOV if roads else FOV
+    # The simulators aim in fractions, and a config may draw its zones in pixels or degrees.
+    zones = map(View(fov, settings.screen).in_fractions, settings.rules.zones)
+    rules = settings.rules.model_copy(update={"zones": tuple(zones)})
     if roads:
-        gaze = {"camera": simulate_driver(settings.rules, fov, 0, named=True)}
+        gaze = {"camera": simulate_driver(rules, fov, 0, named=True)}
         if any(zone.drawn for zone in roads):
-            gaze["tracker"] = simulate_driver(settings.rules, fov, 1)
-        if "microsleep" in settings.rules.attention.alerts:
-            gaze["drowsy"] = simulate_drowsy_driver(settings.rules, fov)
+            gaze["tracker"] = simulate_driver(rules, fov, 1)
+        if "microsleep" in rules.attention.alerts:
+            gaze["drowsy"] = simulate_drowsy_driver(rules, fov)
     else:
-        gaze = {"commands": simulate_home(settings.rules, fov)} if settings.rules.commands else {}
+        gaze = {"commands": simulate_home(rules, fov)} if rules.commands else {}
         gaze |= {name: simulate_viewer(name) for name in list(activities())[: 1 if gaze else None]}
     viewers: Viewers = {}
     for name, parts in gaze.items():
