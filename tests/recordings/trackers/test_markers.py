@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from gazestream.recordings.trackers.markers import Timeline, Trials, parse_marker
+from gazestream.recordings.trackers.markers import CurrentTrial, Timeline, parse_marker
 
 
 def follow(*texts):
-    trials, states = Trials(), []
+    trials, states = CurrentTrial(), []
     for marker in filter(None, map(parse_marker, texts)):
         if trials.take(marker):
             states.append((trials.trial, trials.stimulus))

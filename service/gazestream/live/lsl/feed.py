@@ -15,7 +15,7 @@ from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.recordings.trackers.layout import Layout, choose_layout
-from gazestream.recordings.trackers.markers import Trials
+from gazestream.recordings.trackers.markers import CurrentTrial
 from gazestream.recordings.trackers.options import ReadOptions
 
 SYNC_WITHIN = 3.0
@@ -37,7 +37,7 @@ class Feed:
         """A replay's stamps less the times of its recording."""
         self.after_sync: list[Callable[[], None]] | None = []
         """What waits for the first correction. None once there is no use in waiting."""
-        self.trials = Trials()
+        self.trials = CurrentTrial()
         """What all the marker streams that are for it have said."""
         self.marked_t = -math.inf
         """The time of the last marker."""

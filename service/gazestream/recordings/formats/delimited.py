@@ -13,7 +13,7 @@ from gazestream.errors import GazestreamError
 from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, read_name, read_text, unguard
 from gazestream.recordings.formats.recognise import recognise
 from gazestream.recordings.formats.roster import Key, Roster, Texts, group_rows
-from gazestream.recordings.formats.rows import Sorter
+from gazestream.recordings.formats.rows import RowFilter
 from gazestream.recordings.formats.table import Rows, Table, text_codes
 from gazestream.recordings.formats.text import Text
 from gazestream.recordings.recording import InParts, Recording, UnusableError
@@ -71,7 +71,7 @@ class TableReader:
         if message in self.texts.values() or (only and {"trial", "stimulus"} <= self.texts.keys()):
             message = None  # it could add nothing to the columns
         gaze = list(dict.fromkeys(column.place for eye in mapping.eyes for column in eye.axes))
-        self.sorter = Sorter(
+        self.row_filter = RowFilter(
             header,
             self.clock,
             gaze,
@@ -99,7 +99,7 @@ class TableReader:
     def recordings(self, stem: str, hold: bool) -> Iterator[InParts]:
         """With `hold`, keep what was parsed in memory rather than read the file twice."""
         blocks: Iterable[_Block] = self._with_markers(self._blocks())
-        if self.sorter.message is None and not self.texts.keys() & {
+        if self.row_filter.message is None and not self.texts.keys() & {
             "recording",
             "subject",
             "label",
@@ -144,7 +144,7 @@ class TableReader:
     def _blocks(self) -> Iterator[_Block]:
         as_name = read_name if self.version is None else unguard
         for number, given in enumerate(self.table):
-            rows, messages = self.sorter.sort(given)
+            rows, messages = self.row_filter.split(given)
             if self.version is not None and (rows.numbers[self.version] > FORMAT).any():
                 raise GazestreamError("was written by a newer gazestream; upgrade to read it")
             if "recording" in self.texts and len(rows) < len(given):

@@ -18,7 +18,9 @@ _NO_MESSAGE = ["", "-", ".", "0", "-1", "NA", "nan", "NaN", "None", "null"]
 
 
 @dataclass
-class Sorter:
+class RowFilter:
+    """Columns are given by their place."""
+
     header: Header
     clock: int
     gaze: Sequence[int]
@@ -30,7 +32,7 @@ class Sorter:
     trusted: bool
     """Whether the column of messages was named as such. Else a sample's bare word is no marker."""
 
-    def sort(self, rows: Rows) -> tuple[Rows, dict[int, str]]:
+    def split(self, rows: Rows) -> tuple[Rows, dict[int, str]]:
         """The samples, and the messages by their line."""
         t = rows.numbers[self.clock]
         plain = self.only is None and not rows.words and not self._has_messages(rows)

@@ -79,7 +79,7 @@ def _from_json(text: str) -> Marker | None:
     return None
 
 
-class Trials:
+class CurrentTrial:
     """Follows the markers of one source.
 
     Once it has started a trial in a clearer way, vaguer markers no longer count: an experiment
@@ -109,7 +109,7 @@ class Timeline:
     def __init__(self, markers: Iterable[tuple[float, Marker]], rank: int = PLAIN) -> None:
         markers = sorted(markers, key=lambda pair: pair[0])
         ranks = [marker.rank for _, marker in markers if marker.trial or marker.stimulus]
-        trials, places, names = Trials(max([rank, *ranks])), [], [("", "")]
+        trials, places, names = CurrentTrial(max([rank, *ranks])), [], [("", "")]
         for place, marker in markers:
             if not trials.take(marker):
                 continue
