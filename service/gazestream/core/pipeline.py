@@ -62,8 +62,8 @@ def _predict(state: Record, model: Record, now: int, t: float, out: Record) -> N
     elif classifier.frames.tip_at - classifier.frames.moved_at > FROZEN and not model.by_zone:
         doubt = UNFAMILIAR
     state.predicted_at = now
-    if model.judge.classes:
-        predict(classifier.decision, classifier.dictionary.signature, model.judge, t, doubt, out)
+    if model.scoring.classes:
+        predict(classifier.decision, classifier.dictionary.signature, model.scoring, t, doubt, out)
 
 
 @step

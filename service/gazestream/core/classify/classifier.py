@@ -2,7 +2,7 @@
 
 import math
 
-from gazestream.core.classify.decision import DECISION, JUDGE, weigh
+from gazestream.core.classify.decision import DECISION, SCORING, weigh
 from gazestream.core.classify.dictionary import DICTIONARY, add_words, end_beat
 from gazestream.core.classify.frames import FRAME_RATE, FRAMES
 from gazestream.core.classify.tracks import (
@@ -24,7 +24,7 @@ MODEL = record(
     ("span", "i8"),  # in beats
     ("seed", "i8"),
     ("by_zone", "?"),
-    ("judge", JUDGE),
+    ("scoring", SCORING),
     ("spelling", SPELLING),
 )
 """A packed model, less its table. Streams share it."""
@@ -65,4 +65,4 @@ def take_frame(
     if on_beat:
         end_beat(state.dictionary, ring, model.span, model.seed, table)
         tracked = state.zone >= 0 if model.by_zone else frames.x == frames.x
-        weigh(state.decision, state.dictionary.signature, model.judge, model.span, tracked)
+        weigh(state.decision, state.dictionary.signature, model.scoring, model.span, tracked)

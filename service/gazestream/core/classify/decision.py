@@ -50,7 +50,7 @@ class Calibration(Frozen):
     """Above this running mean of its tokens' rarity, gaze is unlike that of the model's set-up."""
 
 
-JUDGE = record(
+SCORING = record(
     ("classes", "i8"),
     ("states", "i8"),
     ("twin", "i8", MAX_CLASSES),  # each class's mirrored state, or 0
@@ -62,98 +62,100 @@ JUDGE = record(
     ("mixes", "f8", (AGES, 3)),
     *[(key, "f8") for key in ("gain", "bout", "sure", "warm_up", "unnatural", "rare")],
 )
+"""What turns a signature's sums into a decision: the SVM's scales and biases, and Calibration."""
+
 
 DECISION = record(
     ("beats", "i8"),
-    ("lost_beats", "i8"),
-    ("lost", "f8"),
+    ("lost_beats", "i8"),  # in a row
+    ("lost", "f8"),  # the share of recent beats without gaze
     ("belief", "f8", (PHASES, MAX_CLASSES)),
-    ("pooled", "f8", MAX_CLASSES),
-    ("weight", "f8"),
+    ("pooled", "f8", MAX_CLASSES),  # the log of the belief in each class
+    ("weight", "f8"),  # of the evidence that `rarity` is a mean of
     ("rarity", "f8"),
     ("answer", "i8"),  # the class + 1 that was last given, else 0
 )
 
 
-def pack_states(judge: Record, classes: int, mirrored: list[int]) -> None:
+def pack_states(scoring: Record, classes: int, mirrored: list[int]) -> None:
     """The classes' own states come first, then those of the `mirrored` ones."""
     states = classes + len(mirrored)
-    judge["classes"], judge["states"] = classes, states
-    judge["twin"][mirrored] = range(classes, states)
-    judge["share"][:classes], judge["share"][classes:states] = 1, MIRRORED_SHARE
-    judge["share"][mirrored] -= MIRRORED_SHARE
+    scoring["classes"], scoring["states"] = classes, states
+    scoring["twin"][mirrored] = range(classes, states)
+    scoring["share"][:classes], scoring["share"][classes:states] = 1, MIRRORED_SHARE
+    scoring["share"][mirrored] -= MIRRORED_SHARE
 
 
 @step
-def score(signature: Record, judge: Record, column: int) -> float:
+def score(signature: Record, scoring: Record, column: int) -> float:
     """The SVM's decision value for a class. The column after the classes is `unnatural`."""
     if not signature.filled:
         return 0.0
-    folded = signature.sums[column] * judge.scale[column]
-    return folded / math.sqrt(signature.filled) + judge.bias[column]
+    folded = signature.sums[column] * scoring.scale[column]
+    return folded / math.sqrt(signature.filled) + scoring.bias[column]
 
 
 @step
-def _state_score(signature: Record, judge: Record, state: int) -> float:
+def _state_score(signature: Record, scoring: Record, state: int) -> float:
     """The two columns for abstention lie between the classes' own and the mirrored ones."""
-    return score(signature, judge, state if state < judge.classes else state + 2)
+    return score(signature, scoring, state if state < scoring.classes else state + 2)
 
 
 @step
-def weigh(decision: Record, signature: Record, judge: Record, span: int, tracked: bool) -> None:
+def weigh(decision: Record, signature: Record, scoring: Record, span: int, tracked: bool) -> None:
     """Take a beat, and once a second the evidence of the window, which is `span` beats long."""
     decision.beats += 1
     decision.lost_beats = 0 if tracked else decision.lost_beats + 1
     decision.lost += ((not tracked) - decision.lost) / min(decision.beats, 4 * BEAT_RATE)
     if decision.beats % BEAT_RATE:
         return
-    belief, classes, rate = decision.belief, judge.classes, PHASES / judge.bout
+    belief, classes, rate = decision.belief, scoring.classes, PHASES / scoring.bout
     weight = min(decision.beats / span, 1.0) * (1 - decision.lost)
     ending = total = 0.0
-    for k in range(judge.states):
+    for k in range(scoring.states):
         if decision.beats == BEAT_RATE:
-            belief[0, k] = judge.share[k] / classes
+            belief[0, k] = scoring.share[k] / classes
         ending += belief[PHASES - 1, k] * rate
-    for k in range(judge.states):
-        evidence = judge.gain * weight * _state_score(signature, judge, k)
+    for k in range(scoring.states):
+        evidence = scoring.gain * weight * _state_score(signature, scoring, k)
         likelihood, decision.pooled[k] = math.exp(min(max(evidence, -20.0), 20.0)), 0.0
         for phase in range(PHASES - 1, -1, -1):
-            entering = belief[phase - 1, k] * rate if phase else ending * judge.share[k] / classes
+            entering = belief[phase - 1, k] * rate if phase else ending * scoring.share[k] / classes
             belief[phase, k] = (belief[phase, k] * (1 - rate) + entering) * likelihood + 1e-12
             decision.pooled[k] += belief[phase, k]
         total += decision.pooled[k]
-    for k in range(judge.states):
-        if k < classes and judge.twin[k]:
-            decision.pooled[k] += decision.pooled[judge.twin[k]]
+    for k in range(scoring.states):
+        if k < classes and scoring.twin[k]:
+            decision.pooled[k] += decision.pooled[scoring.twin[k]]
         decision.pooled[k] = math.log(decision.pooled[k] / total)
         for phase in range(PHASES):
             belief[phase, k] /= total
     if signature.filled:
-        rarity = signature.sums[classes + 1] * judge.scale[classes + 1] / signature.filled
+        rarity = signature.sums[classes + 1] * scoring.scale[classes + 1] / signature.filled
         decision.weight = decision.weight * 0.9 + weight + 1e-9
         decision.rarity += (rarity - decision.rarity) * (weight + 1e-9) / decision.weight
 
 
 @step
 def predict(
-    decision: Record, signature: Record, judge: Record, t: float, doubt: int, out: Record
+    decision: Record, signature: Record, scoring: Record, t: float, doubt: int, out: Record
 ) -> None:
     """Emit a PREDICTION row. `doubt` is a reason against any label that other steps have found."""
-    row, classes, age = emit(out, PREDICTION, t), judge.classes, decision.beats / BEAT_RATE
+    row, classes, age = emit(out, PREDICTION, t), scoring.classes, decision.beats / BEAT_RATE
     shares, said = row.probabilities, row.prediction
     knot = 0
-    while knot < AGES - 2 and age > judge.ages[knot + 1]:
+    while knot < AGES - 2 and age > scoring.ages[knot + 1]:
         knot += 1
-    along = (age - judge.ages[knot]) / max(judge.ages[knot + 1] - judge.ages[knot], 1e-6)
+    along = (age - scoring.ages[knot]) / max(scoring.ages[knot + 1] - scoring.ages[knot], 1e-6)
     along, best, total = min(max(along, 0.0), 1.0), 0, 0.0
     for k in range(classes):
-        present = score(signature, judge, k)
-        if judge.twin[k]:
-            present = max(present, _state_score(signature, judge, judge.twin[k]))
-        terms = (decision.pooled[k], present, judge.log_prior[k])
+        present = score(signature, scoring, k)
+        if scoring.twin[k]:
+            present = max(present, _state_score(signature, scoring, scoring.twin[k]))
+        terms = (decision.pooled[k], present, scoring.log_prior[k])
         shares[k] = 0.0
         for i in range(3):
-            mix = judge.mixes[knot, i] * (1 - along) + judge.mixes[knot + 1, i] * along
+            mix = scoring.mixes[knot, i] * (1 - along) + scoring.mixes[knot + 1, i] * along
             shares[k] += mix * terms[i]
         if shares[k] > shares[best]:
             best = k
@@ -163,17 +165,17 @@ def predict(
         total += shares[k]
     for k in range(classes):
         shares[k] /= total
-    unnatural = score(signature, judge, classes)
+    unnatural = score(signature, scoring, classes)
     if doubt:
         reason = doubt
     elif decision.lost_beats >= BEAT_RATE or (decision.lost > 0.5 and age >= 1):
         reason = TRACKING_LOST
-    elif age < judge.warm_up:
+    elif age < scoring.warm_up:
         reason = WARMING_UP
-    elif unnatural > judge.unnatural or decision.rarity > judge.rare:
+    elif unnatural > scoring.unnatural or decision.rarity > scoring.rare:
         reason = UNFAMILIAR
     else:  # a label that stands needs a little less, so that it does not blink at the threshold
-        needed = judge.sure - 0.05 * (decision.answer == best + 1)
+        needed = scoring.sure - 0.05 * (decision.answer == best + 1)
         reason = ANSWER if 1 / total >= needed else UNSURE
     decision.answer = best + 1 if reason == ANSWER else 0
     said.best, said.reason, said.unnatural, said.rarity = best, reason, unnatural, decision.rarity

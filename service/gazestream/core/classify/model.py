@@ -104,15 +104,15 @@ class Model:
     @cached_property
     def packed(self) -> Array:
         card, packed = self.card, np.zeros(1, MODEL)
-        model, judge = packed[0], packed[0]["judge"]
+        model, scoring = packed[0], packed[0]["scoring"]
         model["span"], model["seed"] = round(card.encoding.span * BEAT_RATE), card.encoding.seed
         model["by_zone"] = card.setup == "zones"
         pack_spelling(model["spelling"], card.encoding)
         for key, value in card.calibration:
-            judge[key] = value
-        pack_states(judge, len(card.classes), list(map(card.classes.index, card.mirrored)))
-        judge["scale"][: card.columns], judge["bias"][: card.columns] = card.scale, card.bias
-        judge["log_prior"][: len(card.classes)] = np.log(card.priors)
+            scoring[key] = value
+        pack_states(scoring, len(card.classes), list(map(card.classes.index, card.mirrored)))
+        scoring["scale"][: card.columns], scoring["bias"][: card.columns] = card.scale, card.bias
+        scoring["log_prior"][: len(card.classes)] = np.log(card.priors)
         return packed
 
     @cached_property
