@@ -22,6 +22,8 @@ class _Environment(BaseSettings, Settings, Rules):  # type: ignore[misc]
 
 _OWN = {"rules", "config"}
 """Fields that are worked out, and are no key of a config."""
+_PATHS = "_file", "_folder", "save"
+"""How the keys that hold a path end."""
 
 
 def load_settings(config: str | Path | None = None, **options: Any) -> Settings:
@@ -96,7 +98,7 @@ def _anchored(table: dict[str, Any], folder: Path) -> dict[str, Any]:
             _anchored(value, folder)
         named = isinstance(value, str) and value.isprintable()
         if named and (
-            (key.endswith(("_file", "_folder")) and not value.startswith("~"))
+            (key.endswith(_PATHS) and not value.startswith("~"))
             or (key == "model" and os.path.isfile(folder / value))  # noqa: PTH113
         ):
             table[key] = str(folder / value)
