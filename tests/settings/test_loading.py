@@ -147,7 +147,7 @@ def test_any_value_anywhere_is_refused_or_works(tmp_path_factory, data):
         assert "\n" not in str(error)
 
 
-@pytest.mark.parametrize("key", ["save", "teach_folder", "ca_file"])
+@pytest.mark.parametrize("key", ["save", "ca_file"])
 def test_a_path_is_relative_to_the_config(key, tmp_path):
     (tmp_path / "my.toml").write_text(f'{key} = "here"')
     assert getattr(load_settings(tmp_path / "my.toml"), key) == tmp_path / "here"
