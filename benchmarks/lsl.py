@@ -3,7 +3,6 @@
 The floor is a process with the same inlets that only hands on samples of one of them, as they come.
 """
 
-import asyncio
 import json
 import multiprocessing
 import os
@@ -18,13 +17,11 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Figure, cpu, show
-from gazestream.live.hub import Hub
-from gazestream.settings import Settings
 from support.gaze import simulated
 from support.lsl import new_session, outlet, pylsl
-from support.parts import Process, free_port, until
+from support.parts import Process, free_port
 
-RATE, SECONDS = 1000, 8
+RATE, SECONDS = 1000, 6
 CASES = [(1, 1), (50, 1), (50, 4)]
 """Streams, and samples in each chunk."""
 MEASURES = {"median delay": "ms", "p99 delay": "ms", "load": "% of a core", "rate reached": "Hz"}
@@ -46,33 +43,6 @@ def tobiis(streams):
     outlets = [outlet(f"s{i}", labels, rate=RATE, **cheap) for i in range(streams)]
     gaze = [simulated(SECONDS, seed=i, rate=RATE) for i in range(streams)]
     return outlets, [np.column_stack([g.x, g.y, g.x] * 2) for g in gaze]
-
-
-async def rounds(streams):
-    """CPU milliseconds to take two samples of each stream to their messages, in both ways."""
-    from gazestream.live.lsl.feed import pull
-    from gazestream.live.lsl.source import Source
-
-    settings, (outlets, values) = Settings(), tobiis(streams)
-    (engine := settings.engine()).warm_up()
-    task = asyncio.create_task((source := Source(Hub(engine, settings))).run())
-    await until(lambda: len(source.feeds) == streams)
-    feeds, times = list(source.feeds.values()), ([], [])
-    for at in range(0, 2000, 2):
-        for one, rows in zip(outlets, values, strict=True):
-            one.push_chunk(rows[at : at + 2], 1 + at / RATE)
-        while any(feed.inlet.waiting() < 2 for feed in feeds):
-            time.sleep(0.001)
-        alone, start = at // 2 % 2, time.thread_time()
-        for group in [[feed] for feed in feeds] if alone else [feeds]:
-            pull(group)
-        times[alone].append((time.thread_time() - start) * 1000)
-    task.cancel()
-    return np.median(times, axis=1)
-
-
-def round_times(streams):
-    return asyncio.run(rounds(streams))
 
 
 def trackers(streams, chunk, go, sent):
@@ -128,7 +98,7 @@ def measure(pid, streams, chunk, counted):
     go, sent, process, delays = SPAWN.Event(), SPAWN.Event(), psutil.Process(pid), []
     with running(trackers, streams, chunk, go, sent) as sender:
         answers = reader("gazestream-predictions")
-        time.sleep(6)  # for discovery, and the first measurements of the clocks
+        time.sleep(4)  # for discovery, and the first measurements of the clocks
         pin(sender, 0)
         pin(pid, -1)
         before, start = cpu(process), time.perf_counter()
@@ -160,8 +130,7 @@ def apart(work, *arguments):
 
 
 def run(data, cases=CASES):
-    together, alone = apart(round_times, 50)
-    figures = [Figure("LSL, CPU for a round of 50 streams", together, "ms", "one by one", alone)]
+    figures = []
     for streams, chunk in cases:
         new_session()
         options = "--lsl", "--web", "off", "--listen", f"127.0.0.1:{free_port()}"
