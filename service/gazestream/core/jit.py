@@ -139,7 +139,8 @@ clear: Callable[[Record], None] = intrinsic(_clear)
 
 def _scratch(context: Any, layout: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        memory = cgutils.alloca_once(builder, context.get_data_type(layout.dtype))
+        with builder.goto_entry_block():
+            memory = builder.alloca(context.get_data_type(layout.dtype))
         memory.align = 64
         return memory
 
