@@ -14,7 +14,7 @@ from gazestream.core.trials.marks import MAX_MARKS, Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.dispatch import WAY_OUT, Dispatcher
 from gazestream.live.limits import BEHIND, give_back_memory
-from gazestream.live.timing.lateness import STALE
+from gazestream.live.timing.lateness import STALE, STEP
 from gazestream.live.timing.markers import judged, overdue_to
 from gazestream.live.timing.silence import SILENT, Silence
 from gazestream.live.timing.trust import FRESH
@@ -36,7 +36,7 @@ class Hub(Dispatcher):
         super().__init__()
         self.engine, self.settings = engine, settings
         self.viewers: dict[str, Viewer] = {}
-        self._napping: deque[str] = deque(maxlen=settings.max_streams)
+        self._left_paused: deque[str] = deque(maxlen=settings.max_streams)
         """Streams that were forgotten for their silence while their commands were paused."""
         self.received = 0
         self.waited = 0.0
@@ -93,15 +93,15 @@ class Hub(Dispatcher):
             self.refuse(viewer, str(error))
             return
         t, clock, came = stream.t, viewer.clock, viewer.seen - viewer.waited
-        advanced = t != clock.t
-        if clock.young:
+        advanced, gap = t != clock.t, came - clock.came
+        if gap > STEP or clock.first == math.inf:
             clock.settle(float(samples.t[0]), t, came)
             self._check_fit(viewer)
+            if advanced and came - clock.came > SILENT / clock.speed:
+                viewer.trust.doubt(came, clock.stream_time(came))
+                viewer.trust.expect_burst(came, gap)
         if not advanced:
             self._look_for_rival(viewer, float(samples.t[-1]))
-        elif came - clock.came > SILENT / clock.speed:
-            viewer.trust.doubt(came, clock.stream_time(came))
-            viewer.trust.expect_burst(came, came - clock.came)
         # The messages are judged by the clock as it was, so a frame cannot make itself late.
         for message in messages:
             self._pass_on(viewer, message)
@@ -142,7 +142,7 @@ class Hub(Dispatcher):
         """Forget a stream. If it ended long ago, only its last fixation and trial are news."""
         if (viewer := self.viewers.pop(name, None)) and viewer.stream:
             if viewer.stream.paused and not in_time:
-                self._napping.append(name)
+                self._left_paused.append(name)
             for message in viewer.stream.finish():
                 if in_time or isinstance(message, Fixation | Trial):
                     self._pass_on(viewer, message)
@@ -160,7 +160,7 @@ class Hub(Dispatcher):
 
     def paused(self, name: str) -> bool:
         viewer = self.viewers.get(name)
-        return viewer.stream.paused if viewer and viewer.stream else name in self._napping
+        return viewer.stream.paused if viewer and viewer.stream else name in self._left_paused
 
     def health(self, viewer: Viewer) -> Health | None:
         health = viewer.stream.health() if viewer.stream else None
@@ -247,8 +247,8 @@ class Hub(Dispatcher):
         for marker in viewer.markers:
             viewer.stream.mark(*marker)
         viewer.markers = ()
-        if viewer.name in self._napping:
-            self._napping.remove(viewer.name)
+        if viewer.name in self._left_paused:
+            self._left_paused.remove(viewer.name)
             viewer.stream.pause()
         self._log(logging.INFO, viewer.name, "began")
         return viewer.stream

@@ -15,7 +15,7 @@ from gazestream.live.home.seats import Seats
 from gazestream.live.hub import Hub
 from gazestream.live.limits import give_back_memory
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.presence import Ousted, Presence, stand_by
+from gazestream.live.mqtt.presence import PrefixTaken, Presence, stand_by
 from gazestream.live.mqtt.topics import Topics, receive_gaze
 from gazestream.live.outputs.home_assistant import HomeAssistant
 from gazestream.live.outputs.saving import keep_writing, saving
@@ -108,7 +108,7 @@ async def serve(engine: Engine, settings: Settings) -> None:
         try:
             async with running(engine, settings):
                 await asyncio.Event().wait()
-        except* Ousted:
+        except* PrefixTaken:
             log.warning(
                 "another service has the prefix %s, so this one stands by until that one stops; "
                 "to run both, give this one another prefix",

@@ -14,11 +14,11 @@ from gazestream.live.mqtt.connection import Connection
 from gazestream.settings import Settings
 
 ASK_EVERY = 0.5
-PATIENCE = 2.0
+TAKE_OVER_AFTER = 2.0
 """Seconds without an answer after which a service that stands by takes over."""
 
 
-class Ousted(Exception):
+class PrefixTaken(Exception):
     """An older service has this prefix."""
 
 
@@ -40,15 +40,15 @@ class Presence:
         self._connection, self._claims = connection, _claims(prefix)
         self._since = f"{time.time():017.6f}-{secrets.token_hex(4)}"
         self._alone, self._echoes = alone, 0
-        self._ousted = asyncio.Event()
+        self._taken = asyncio.Event()
         connection.on_connect.append(self._connected)
         connection.subscribe(f"{prefix}/status", self._hear_status)
         if alone:
             connection.subscribe(self._claims, self._hear_claim)
 
     async def run(self) -> None:
-        await self._ousted.wait()
-        raise Ousted
+        await self._taken.wait()
+        raise PrefixTaken
 
     def _connected(self) -> None:
         self._echoes = 1  # the connection has just said `online` itself
@@ -71,7 +71,7 @@ class Presence:
         if since and since < self._since:
             self.leaving = True
             self._connection.withdraw()
-            self._ousted.set()
+            self._taken.set()
         else:
             self._claim()
 
@@ -86,7 +86,7 @@ async def stand_by(settings: Settings) -> None:
     connection.subscribe(topic, lambda _, payload: answered.set() if _since(payload) else None)
     async with asyncio.TaskGroup() as group:
         connected, unanswered = group.create_task(connection.run()), 0
-        while unanswered * ASK_EVERY < PATIENCE:
+        while unanswered * ASK_EVERY < TAKE_OVER_AFTER:
             await connection.ready.wait()
             answered.clear()
             connection.publish(topic, json.dumps({"since": None}))

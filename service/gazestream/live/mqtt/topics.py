@@ -83,7 +83,7 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
             if (queued := connection.oldest()) > STALLED and (viewer := hub.viewers.get(name)):
                 viewer.queued = max(viewer.queued, queued)
         else:
-            take_gaze(hub, name, kind, payload, push)
+            take_gaze(hub, name, kind, payload, push if len(payload) > PART else None)
 
     backlog = Backlog(hub, take, patient)
     connection.subscribe(f"{prefix}/+/gaze/#", handle)

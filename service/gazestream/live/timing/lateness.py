@@ -55,18 +55,14 @@ class Lateness:
         self.t, self.came, self.offset = t, came, came - t / self.speed
         self.first, self.began, self.delay, self.step = t, came, 0.0, None
 
-    @property
-    def young(self) -> bool:
-        """Whether it has run so briefly that the engine takes a restart for late samples."""
-        return self.t - self.first < LATE
-
     def settle(self, stamp: float, t: float, came: float) -> None:
-        """While it is young: take a message that began with `stamp`, and left the stream at `t`."""
+        """Take a first message, or one after a gap, which began at `stamp` and led to `t`."""
         if self.first == math.inf and t != self.t:
             self.start(stamp if t - LONGEST_FRAME <= stamp < t else t, came)
         elif self.first == math.inf:  # nothing was taken yet, or only a sample of time zero
             self.offset = came
-        elif self.t - LATE <= stamp <= self.t and came - self.came > STEP:
+        elif self.t - self.first < LATE and self.t - LATE <= stamp <= self.t:
+            # The tracker restarted so soon that the engine takes its gaze for late samples.
             self.offset = came - stamp / self.speed
 
     def set_speed(self, speed: float) -> None:
