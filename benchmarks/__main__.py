@@ -11,7 +11,7 @@ from benchmarks.harness import data_folder, show
 from gazestream.analysis.reports.plots import COLOURS, panels, plain_log, styled, to_svg
 
 SPEED = ["engine", "service", "commands", "lsl", "web", "reading", "fixations"]
-SPEED += ["similarity", "compare", "study", "cluster"]
+SPEED += ["similarity", "compare", "study", "features", "cluster"]
 OTHERS = ["accuracy", "newlab", "driving", "eyelids", "midas", "calibration"]
 
 

@@ -1,8 +1,10 @@
 """What every benchmark shares: its figures, its timer and its command line."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import psutil
 from rich.console import Console
 from rich.table import Table
 
-from support.parts import DATA
+from support.parts import COMMAND, DATA
 
 
 @dataclass
@@ -38,6 +40,19 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 def cpu(process: psutil.Process) -> float:
     """The CPU seconds that a process has used."""
     return sum(process.cpu_times()[:2])
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Run a command. Returns its CPU seconds and its peak megabytes."""
+    child = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    # The system's own figure for the peak would include this process, which the child forks from.
+    process, seconds, peak = psutil.Process(child.pid), 0.0, 0
+    with suppress(psutil.NoSuchProcess):
+        while child.poll() is None:
+            seconds, peak = cpu(process), max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    assert child.wait() == 0
+    return seconds, peak / 1e6
 
 
 def data_folder() -> Path:

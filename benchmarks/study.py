@@ -1,29 +1,21 @@
-"""`measures` beside pymovements, and what trials cost a live stream.
+"""`measures` beside pymovements.
 
 Each recording is an hour of real reading, repeated, in trials of 10 s on 20 texts of 100 words.
 """
 
-import subprocess
 import tempfile
-import time
 import warnings
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-import psutil
 import pymovements as pm
 import tomli_w
 
 import gazestream as gs
-from benchmarks.harness import Figure, cpu, cpu_seconds, main
-from support.parts import COMMAND
-
-SCREEN = 1920, 1080
-WORDS = [(192 * column, 108 * row) for row in range(10) for column in range(10)]
-TEXTS = [f"text-{number}" for number in range(20)]
+from benchmarks.harness import Figure, command, cpu_seconds, main
+from benchmarks.users import SCREEN, TEXTS, WORDS, study_settings
 
 
 def an_hour(source: gs.Recording, rate: int) -> pl.DataFrame:
@@ -33,28 +25,6 @@ def an_hour(source: gs.Recording, rate: int) -> pl.DataFrame:
     trial = (t // 10).astype(int)
     table = pl.DataFrame({"t": t.round(6), "x": x, "y": y, "trial": trial}).fill_nan(None)
     return table.with_columns(stimulus=pl.Series(TEXTS).gather(trial % len(TEXTS)))
-
-
-def write_config(path: Path) -> None:
-    zones = [
-        {"name": f"w{i}", "stimulus": text, "rect": [x, y, x + 192, y + 108], "unit": "px"}
-        for text in TEXTS
-        for i, (x, y) in enumerate(WORDS)
-    ]
-    path.write_text(tomli_w.dumps({"screen": SCREEN, "zones": zones}))
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """Its CPU seconds, and its peak megabytes."""
-    child = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    # The system's own figure for the peak would include this process, which the child forks from.
-    process, seconds, peak = psutil.Process(child.pid), 0.0, 0
-    with suppress(psutil.NoSuchProcess):
-        while child.poll() is None:
-            seconds, peak = cpu(process), max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    assert child.wait() == 0
-    return seconds, peak / 1e6
 
 
 def with_pymovements(path: Path, rate: int) -> pl.DataFrame:
@@ -79,28 +49,11 @@ def with_pymovements(path: Path, rate: int) -> pl.DataFrame:
     return fixations.group_by("trial", "word").agg(pl.len(), pl.sum("duration"), pl.min("onset"))
 
 
-def live(samples: gs.Samples) -> list[Figure]:
-    engine = gs.Engine(gs.load_model())
-    single = [samples[i : i + 1] for i in range(len(samples))]
-
-    def play(marked: bool) -> None:
-        stream = engine.stream()
-        for i, sample in enumerate(single):
-            if marked and i % 600 == 0:
-                stream.mark(sample.t[0], i, "text")
-            stream.push(sample)
-
-    return [
-        Figure(f"A sample, {how}", cpu_seconds(partial(play, marked)) / len(single) * 1e6, "µs")
-        for how, marked in (("without markers", False), ("in trials", True))
-    ]
-
-
 def run(data: Path, hours: int = 100) -> list[Figure]:
     source = gs.read_dataset(data / "labs" / "gazebase")[0]
-    figures = live(source.samples[:3000])
+    figures = []
     with tempfile.TemporaryDirectory() as name:
-        write_config(config := Path(name) / "study.toml")
+        (config := Path(name) / "study.toml").write_text(tomli_w.dumps(study_settings()))
         settings = gs.load_settings(config)
         for rate, count in (60, hours), (1000, max(hours // 50, 1)):
             paths = [Path(name) / f"{rate}-{number}.csv" for number in range(count)]
