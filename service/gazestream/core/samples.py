@@ -1,7 +1,8 @@
 """Gaze samples, as every source hands them to the engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -80,7 +81,9 @@ class Samples:
             return self
         x = 0.5 + np.asarray(self.yaw, float) / fov.width
         y = 0.5 - np.asarray(self.pitch, float) / fov.height
-        return replace(self, x=x, y=y, yaw=None, pitch=None)
+        placed = Samples(*_every_column(self))  # `replace` would take longer than the engine does
+        placed.x, placed.y, placed.yaw, placed.pitch = x, y, None, None
+        return placed
 
     @property
     def lost(self) -> Array:
@@ -112,13 +115,16 @@ class Packed(Samples):
 
 COLUMNS = tuple(column.name for column in fields(Samples) if column.init)
 TEXT_COLUMNS = ("zone", "trial", "stimulus")
+_every_column = attrgetter(*COLUMNS)
 
 
 def join(parts: Sequence[Samples]) -> Samples:
     """The parts end to end. A column that only some of them have is unknown in the others."""
+    if all(part.frame for part in parts):  # without making the arrays of each
+        rows = np.frombuffer(bytearray().join(part.frame for part in parts), BINARY)
+        return Samples(rows["t"], rows["x"], rows["y"])
     columns = {}
-    for key in COLUMNS:
-        arrays = [getattr(part, key) for part in parts]
+    for key, *arrays in zip(COLUMNS, *map(_every_column, parts), strict=True):
         if any(array is not None for array in arrays):
             unknown = np.array("", object) if key in TEXT_COLUMNS else np.float32("nan")
             columns[key] = np.concatenate(

@@ -21,11 +21,11 @@ class Label(NamedTuple):
     @classmethod
     def of(cls, trial: object, stimulus: object) -> "Label":
         """From names or numbers. Empty text, None and NaN are no name."""
-        trial, stimulus = (
-            None if name is None or name != name else str(name).strip() or None
-            for name in (trial, stimulus)
-        )
-        return cls(trial, stimulus)
+        return cls(_name(trial), _name(stimulus))
+
+
+def _name(value: object) -> str | None:
+    return None if value is None or value != value else str(value).strip() or None
 
 
 NO_TRIAL = Label()
@@ -85,18 +85,17 @@ def runs(samples: Samples) -> list[tuple[int, int, Label]]:
     count, columns = len(samples), (samples.trial, samples.stimulus)
     if samples.trial is None and samples.stimulus is None:
         return [(0, count, NO_TRIAL)] if count else []
-    edges = np.zeros(count, bool)
-    edges[:1] = True
+    edges = {0} if count else set()
     for names in columns:
         if names is not None:
-            if np.shape(names) != (count,):
+            if (names := np.asarray(names)).shape != (count,):
                 raise GazestreamError("trial and stimulus must be flat arrays as long as t")
-            names = np.asarray(names)
-            edges[1:] |= names[1:] != names[:-1]
+            if count > 1:
+                edges.update(row + 1 for row in (names[1:] != names[:-1]).nonzero()[0].tolist())
     starts: dict[int, Label] = {}
     last = None
-    for row in np.flatnonzero(edges).tolist():
-        if (label := Label.of(*(None if c is None else c[row] for c in columns))) != last:
+    for row in sorted(edges):
+        if (label := Label.of(*[None if c is None else c[row] for c in columns])) != last:
             starts[row] = last = label
     stops = [*starts, count][1:]
     return [(a, b, label) for (a, label), b in zip(starts.items(), stops, strict=True)]

@@ -1,5 +1,6 @@
 """The last few seconds of a stream, which a marker that comes late may yet put in a trial."""
 
+import math
 from array import array
 from bisect import bisect_left
 from dataclasses import dataclass, field
@@ -45,19 +46,21 @@ class Recent:
             self._add_zones(t[rows], samples.zone[rows])
 
     def _add_zones(self, t: Array, names: Array) -> None:
-        for time, name in zip(t.tolist(), names, strict=True):
-            name = name if isinstance(name, str) else ""
-            start, last, zone = self.glance or (time, time, name)
-            if not -LATE <= time - last <= HOLD:  # another clock
-                self.end_glance()
-                start = time
-            elif time < last:
+        if not (times := t.tolist()):
+            return
+        start, last, zone = self.glance or (times[0], -math.inf, "")
+        for time, name in zip(times, names, strict=True):
+            if not isinstance(name, str):
+                name = ""
+            same_clock = -LATE <= time - last <= HOLD
+            if same_clock and time < last:
                 continue
-            elif name != zone:
-                self.glance = start, time, zone
-                self.end_glance()
-                start = time
-            self.glance = start, time, name
+            if name != zone or not same_clock:
+                if zone:
+                    self.looks.append((start, time if same_clock else last, zone))
+                start, zone = time, name
+            last = time
+        self.glance = start, last, zone
 
     def end_glance(self) -> None:
         if self.glance and self.glance[2]:

@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from gazestream.core.messages import Event, Message
-from gazestream.core.samples import Array, Samples
+from gazestream.core.messages import Dwell, Event, Message
+from gazestream.core.samples import Array, Samples, join
 from gazestream.core.signal.calibration import tracked
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.shapes import View
@@ -62,6 +62,7 @@ class Seat:
         self._targets: Targets | None = None
         self._summons, self._drift = summons.listener(), Drift()
         self._shifts: list[Array] = []
+        self._unread: list[Samples] = []
 
     @property
     def station(self) -> Station:
@@ -78,7 +79,16 @@ class Seat:
         self._targets = Targets(count, self._hub.now(), pace) if count else None
 
     def see(self, viewer: Viewer, samples: Samples) -> None:
-        now = self._sampled = self._hub.now()
+        self._sampled = self._hub.now()
+        self._unread.append(samples)
+        if self._targets and viewer.stream:  # the targets lie on the controls
+            viewer.stream.keep_quiet(AFTER_TARGETS)
+
+    def _read(self) -> None:
+        """Take the samples that have come. One at a time, that would cost more than the engine."""
+        if not self._unread:
+            return
+        now, samples, self._unread = self._sampled, join(self._unread), []
         samples = samples.with_positions(self.view.fov)
         if samples.x is None or samples.y is None:
             self._tracked = self._tracked if samples.lost.all() else now
@@ -90,8 +100,6 @@ class Seat:
             self.calibrate(9)
         if self._targets:
             self._targets.see(gaze, now)
-            if viewer.stream:  # the targets lie on the controls
-                viewer.stream.keep_quiet(AFTER_TARGETS)
         self._drift.see(self.station.corrected(samples))
 
     def hear(self, message: Message) -> None:
@@ -100,10 +108,13 @@ class Seat:
             self._news = News(message.message, False, now)
         elif isinstance(message, Event):
             self._fired(next(c for c in station.commands if c.name == message.name), now)
+        elif isinstance(message, Dwell) and message.progress == 1:
+            self._read()  # drift is measured on the look that this completes
         if (shift := self._drift.hear(message, station, self.view)) is not None:
             self._shifts.append(shift)  # for the next tick, so that the command waits for no disk
 
     def tick(self) -> None:
+        self._read()
         shifts, self._shifts = self._shifts, []
         for shift in shifts:
             if kept := self._corrections.of(self.name):
