@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import aiohttp
@@ -28,7 +29,8 @@ STREAMS, RATE, FRAME = 200, 30, 6
 STEP = FRAME / RATE
 HOMES = 4
 """Of the streams, these come over the WebSocket and have a board open."""
-REPLAYS, SPEED = 6, 300
+REPLAYS, SPEED = 5, 60
+"""The odd ones are plain. The others have a trial each second, which fills the history fastest."""
 LIFE = 100
 """Seconds for which half the streams live. Half of those end, and the others just fall silent."""
 RESTART_EVERY = 90
@@ -59,8 +61,9 @@ def frames(step):
         if age == 0 and i % 4 == 1:
             yield packet(f"gazestream/{name}-{born - 1}/gaze/end", b"")
     replayed = users.looped(READER, step * FRAME * SPEED, FRAME * SPEED, RATE)
+    marked = replace(replayed, trial=replayed.t.astype(int))
     for i in range(REPLAYS):
-        yield users.gaze_packet(f"replay-{i}", replayed)
+        yield users.gaze_packet(f"replay-{i}", replayed if i % 2 else marked)
     yield packet(f"gazestream/passing-{step}/gaze", b'{"t": 0, "x": 0.5, "y": 0.5}')
     yield packet("gazestream/bad/gaze", b'{"t": ')
 
@@ -146,7 +149,7 @@ async def soak(broker, process, web, seconds):
             *(send_home(http, f"home-{i}") for i in range(HOMES)),
             *(look(http, f"/page/board?stream=home-{i}") for i in range(HOMES)),
             look(http, "/page/ws", "watch lab-markers-6-0"),
-            download(http, "/api/streams/replay-0/predictions.csv"),
+            download(http, "/api/streams/replay-1/predictions.csv"),
             download(http, "/api/streams/lab-markers-6-0/trials.csv"),
         ]
         tasks = [group.create_task(client) for client in clients]

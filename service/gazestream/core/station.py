@@ -47,6 +47,10 @@ class Station:
         return self.rules.commands
 
     @cached_property
+    def watches(self) -> bool:
+        return self.rules.watches
+
+    @cached_property
     def layouts(self) -> Callable[[Fov], Callable[[str | None], Layout]]:
         """For a field of view, and then a stimulus, all the zones that there are."""
         zones = self.rules.zones

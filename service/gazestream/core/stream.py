@@ -166,7 +166,7 @@ class Stream:
         """Process samples, and return the messages that they cause."""
         if samples.frame and self.named is False and not (self.ledger or self.station.correction):
             return self._messages(None, _NO_COLUMNS, MORE, samples.frame)
-        if samples.zone is None or not self._watches:
+        if samples.zone is None or not self.station.watches:
             return self._push(samples)
         messages: list[Message] = []
         while unlisted := self.unlisted.first(samples.zone, self.station.rules):
@@ -320,7 +320,6 @@ class Stream:
         self.layouts = station.layouts(self.fov)
         if station.has_unfollowed:
             self.begin_trials()
-        self._watches = station.rules.watches
         symbols = list(zone_symbols(station))
         self.state["zone_symbols"][: len(symbols)] = symbols
         if self.named is not None:

@@ -197,7 +197,7 @@ class Hub(Dispatcher):
         """Tell of silence, lateness and health. All gaze that came by `read_to` has been taken."""
         stream, clock = viewer.stream, viewer.clock
         if stream is None:
-            if not (viewer.refused and viewer.station.rules.watches):
+            if not (viewer.refused and viewer.station.watches):
                 return
             stream = self._begin(viewer)  # a driver of whom nothing can be read is not seen
         quiet = read_to - clock.came
@@ -208,7 +208,7 @@ class Hub(Dispatcher):
                 viewer.silence = viewer.silence or Silence(stream)
                 for message in viewer.silence.messages(quiet * clock.speed):
                     self._pass_on(viewer, message, fresh=False)
-            if stream.station.rules.watches and (unknown := viewer.trust.overdue(now, t)):
+            if stream.station.watches and (unknown := viewer.trust.overdue(now, t)):
                 self._pass_on(viewer, unknown, fresh=False)
         if stream.ledger and stream.ledger.marks.waiting:
             for trial in stream.ended_trials(overdue_to(stream.t, silent * quiet * clock.speed)):

@@ -74,9 +74,9 @@ class Vss(Latest):
         self._connection = Connection(hub.settings, will=(topic, self._unknown))
 
     def changed(self, state: State, message: Message | None) -> None:
-        rules = self._hub.engine.station(state.stream).rules
-        if rules.watches and not isinstance(message, Prediction):
-            self._connection.publish(self._topic, signals(state, rules.attention))
+        station = self._hub.engine.station(state.stream)
+        if station.watches and not isinstance(message, Prediction):
+            self._connection.publish(self._topic, signals(state, station.rules.attention))
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:

@@ -37,6 +37,6 @@ class Silence:
         if first and (predictions := [m for m in said if isinstance(m, Prediction)]):
             predictions[-1].label, predictions[-1].reason = None, "tracking_lost"
             news.append(predictions[-1])
-        if not stream.station.rules.watches:  # it has no more to say
+        if not stream.station.watches:  # it has no more to say
             self._copy = None
         return news
