@@ -37,6 +37,7 @@ CASES = {
     "a home's controls": ("home", users.resident(RATE)),
 }
 """The start of the streams' names, which picks their settings, and their gaze."""
+DROPPED = 'messages_lost_total{cause="dropped"}'
 STREAMS, SECONDS = 30, 2
 SIZES = {1: SECONDS * RATE, 600: 300 * RATE}
 """By the samples in a message, those that each stream sends. The longer one is a replay."""
@@ -123,14 +124,18 @@ class Service:
             return float(re.search(pattern, await answer.text(), re.M)[1])
 
     async def cost(self, work, messages=0):
-        """The service's CPU seconds until `work` is done, and it has taken so many messages."""
-        wanted, before = await self.metric("messages_received_total") + messages, cpu(self.process)
+        """The service's CPU seconds until `work` is done, and it has taken so many messages.
+
+        NaN if the machine was so busy that gaze was dropped.
+        """
+        wanted = await self.metric("messages_received_total") + messages
+        dropped, before = await self.metric(DROPPED), cpu(self.process)
         await work
         async with asyncio.timeout(60):
             while await self.metric("messages_received_total") < wanted:
                 await asyncio.sleep(0.1)
-        assert not await self.metric('messages_lost_total{cause="dropped"}'), "the machine is busy"
-        return cpu(self.process) - before
+        seconds = cpu(self.process) - before
+        return seconds if await self.metric(DROPPED) == dropped else np.nan
 
     async def end(self, names):
         """So that their silence does not count towards the next case."""

@@ -19,9 +19,9 @@ from pathlib import Path
 import aiohttp
 import numpy as np
 import psutil
-from gazestream.live.web.history.roster import MAX_ALL
 
 from benchmarks import users
+from gazestream.live.web.history.roster import MAX_ALL
 from support.packets import packet, publisher
 from support.parts import Mosquitto, Process, binary, free_port, listening
 
