@@ -8,9 +8,9 @@ import psutil
 
 from benchmarks import rebuilt
 from benchmarks.harness import Figure, cpu_seconds, main
-from gazestream import Engine, Samples, load_model, read_dataset
+from gazestream import Engine, Samples, load_model, read_dataset, relabel
 from gazestream.model.corpus import labelled
-from support.labs import read_or_look
+from support.labs import MIXED
 
 ROUNDS = 7
 PEER_WINDOWS = 50
@@ -100,11 +100,12 @@ def accuracy(name, recordings):
 def run(data):
     recordings = labelled(read_dataset(data / "sedentary"))
     gaze = [recording.samples for recording in recordings[::9]]
+    clear = [recording for recording in recordings if recording.label not in MIXED]
     each, growth = memory(Engine(load_model()), gaze[0])
     return [
         *speed("general", gaze),
         *speed("screen", gaze),
-        *accuracy("general", read_or_look(recordings)),
+        *accuracy("general", relabel(clear, {"look": ["watch", "play"]})),
         *accuracy("screen", recordings),
         Figure("Memory of a stream", each / 1000, "KB"),
         Figure("Growth over 24 h of stream time", growth / 1000, "KB"),
