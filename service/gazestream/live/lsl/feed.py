@@ -20,6 +20,8 @@ from gazestream.recordings.trackers.options import ReadOptions
 
 SYNC_WITHIN = 3.0
 REMIND_EVERY = 5.0
+MAX_WAITED = 0.003
+"""Seconds for which a chunk may have lain in its inlet. Any further delay is the source's own."""
 
 
 class Feed:
@@ -73,7 +75,8 @@ class Feed:
             self.hub.describe(viewer, layout.fov, layout.setup, layout.stream.speed)
             self.hub.push(viewer, samples)
             if (stream := viewer.stream) and layout.eyes:
-                self.due = viewer.clock.due(viewer.clock.t + stream.calm_for())
+                clock = viewer.clock
+                self.due = clock.came - min(clock.delay, MAX_WAITED) + stream.calm_for()
 
     def fail(self, error: Exception) -> None:
         known = isinstance(error, GazestreamError)
