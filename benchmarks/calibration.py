@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.harness import Figure, main
 from benchmarks.midas import NOISE_SECONDS, Noise, config, halves, real_noise
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Fov, join
 from gazestream.core.signal.calibration import calibrate, looks_at_targets
 from gazestream.core.signal.correction import Correction
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.home import summons
 from gazestream.live.home.drift import Drift

@@ -8,12 +8,12 @@ from scipy.ndimage import median_filter
 
 from benchmarks.harness import Figure, cpu_seconds, main
 from gazestream import shipped
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Event
 from gazestream.core.rules.gestures import PRESETS
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.zones import Command
-from gazestream.core.stream import Engine
 from gazestream.recordings import Recording, read_dataset
 from gazestream.recordings.simulate.commands import LEAD_IN, REACTION, simulate_command
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from gazestream import shipped
 from gazestream.analysis.driving.alerts import alert_spans
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import CABIN_FOV, Fov, Samples, join
-from gazestream.core.stream import Engine
 from gazestream.recordings.simulate.gaze import middle
 from gazestream.recordings.simulate.script import Step, perform
 

@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from support.gaze import simulated
+from support.gaze import simulated, write
 from support.parts import Process, binary, connected, free_port, until
 
 LIST = Path(__file__).parents[1] / "docker" / "training-and-plots.txt"
@@ -37,10 +37,11 @@ async def test_serve_imports_nothing_for_training_plots_or_files(tmp_path):
 
 
 def test_a_command_names_the_package_that_was_left_out(tmp_path):
-    program = "import sys; sys.modules['sklearn'] = None; import gazestream.cli as c; c.main()"
-    done = python(program, "train", tmp_path, "-o", tmp_path / "m.model")
+    program = "import sys; sys.modules['matplotlib'] = None; import gazestream.cli as c; c.main()"
+    gaze = write(simulated(5), tmp_path / "gaze.csv")
+    done = python(program, "quality", gaze, "--report", tmp_path / "quality.html")
     assert done.returncode == 1
-    assert done.stderr.startswith("error: this needs sklearn, which is left out of this install")
+    assert "error: this needs matplotlib, which is left out of this install" in done.stderr
 
 
 def test_a_kernel_runs_from_the_cache_without_the_compiler(tmp_path):

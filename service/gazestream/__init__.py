@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gazestream.analysis.study.measures import measures as measures
     from gazestream.analysis.study.quality import quality as quality
     from gazestream.core.classify.model import Model as Model
+    from gazestream.core.engine import Engine as Engine
     from gazestream.core.messages import Attention as Attention
     from gazestream.core.messages import Event as Event
     from gazestream.core.messages import Fixation as Fixation
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from gazestream.core.samples import Fov as Fov
     from gazestream.core.samples import Samples as Samples
     from gazestream.core.scanpath import find_fixations as find_fixations
-    from gazestream.core.stream import Engine as Engine
     from gazestream.core.stream import Stream as Stream
     from gazestream.model.estimator import ScanpathClassifier as ScanpathClassifier
     from gazestream.model.evaluation import evaluate as evaluate
@@ -53,7 +53,8 @@ _NAMES = {
     "core.classify.model": "Model",
     "core.samples": "Fov Samples",
     "core.scanpath": "find_fixations",
-    "core.stream": "Engine Stream",
+    "core.engine": "Engine",
+    "core.stream": "Stream",
     "model.estimator": "ScanpathClassifier",
     "model.evaluation": "evaluate",
     "model.file": "load_model save_model",

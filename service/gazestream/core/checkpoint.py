@@ -23,12 +23,13 @@ from pydantic import Base64Bytes, BaseModel
 
 from gazestream.core.change import Basis
 from gazestream.core.classify.dictionary import BEAT_MARK, add_words, end_beat
+from gazestream.core.engine import Engine
 from gazestream.core.jit import Array, kernel
 from gazestream.core.pipeline import STATE
 from gazestream.core.rules.carry import Outline
 from gazestream.core.samples import Fov, Setup
 from gazestream.core.station import Station
-from gazestream.core.stream import Engine, Stream
+from gazestream.core.stream import Stream
 from gazestream.core.trials.ledger import Ledger
 from gazestream.core.trials.recent import Glance, Look, Recent
 from gazestream.errors import GazestreamError

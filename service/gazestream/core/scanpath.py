@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from gazestream.core.engine import Engine
 from gazestream.core.events import FAULT, FIXATION, of_kind
 from gazestream.core.jit import Array
 from gazestream.core.samples import Fov, Samples
 from gazestream.core.signal.correction import Correction
 from gazestream.core.signal.health import CLOCK_JUMP, FAULTS
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 
 _ENGINE = Engine()

@@ -7,9 +7,10 @@ from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 
+from gazestream.core.engine import GENERAL, Engine
 from gazestream.core.messages import Error, Fixation, Health, Trial
 from gazestream.core.samples import Fov, Samples, Setup
-from gazestream.core.stream import GENERAL, Engine, Stream
+from gazestream.core.stream import Stream
 from gazestream.core.trials.marks import MAX_MARKS, Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.dispatch import WAY_OUT, Dispatcher
@@ -197,7 +198,7 @@ class Hub(Dispatcher):
         """Tell of silence, lateness and health. All gaze that came by `read_to` has been taken."""
         stream, clock = viewer.stream, viewer.clock
         if stream is None:
-            if not (viewer.refused and viewer.station.watches):
+            if not (viewer.refused and "not_seen" in viewer.station.rules.attention.alerts):
                 return
             stream = self._begin(viewer)  # a driver of whom nothing can be read is not seen
         quiet = read_to - clock.came

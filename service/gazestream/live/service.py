@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from typing import Any
 
-from gazestream.core.stream import Engine
+from gazestream.core.engine import Engine
 from gazestream.live.broker.embedded import embedded_broker
 from gazestream.live.edits.zones import Zones
 from gazestream.live.home.seats import Seats

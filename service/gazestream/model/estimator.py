@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gazestream.core.engine import Engine
 from gazestream.core.events import PREDICTION, of_kind
 from gazestream.core.samples import Array, Samples
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model.training import train
 from gazestream.recordings import Recording

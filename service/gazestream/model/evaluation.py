@@ -9,8 +9,8 @@ from joblib import Parallel, cpu_count, delayed
 
 from gazestream.core.classify.decision import REASONS
 from gazestream.core.classify.model import Model
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model import metrics
 from gazestream.model.corpus import MIN_WINDOW, Corpus, labelled

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from gazestream.core.engine import Engine
 from gazestream.core.events import PREDICTION, of_kind
 from gazestream.core.samples import Array, Samples
-from gazestream.core.stream import Engine
 from gazestream.model.windows import cold_windows, duration, switching
 from gazestream.recordings import Recording
 

@@ -15,9 +15,9 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
+from gazestream.core.engine import GENERAL, Engine, table_of
 from gazestream.core.samples import Fov
 from gazestream.core.signal.zones import Topic
-from gazestream.core.stream import GENERAL, Engine, table_of
 from gazestream.errors import GazestreamError
 from gazestream.model.file import load_model
 from gazestream.recordings.trackers.options import ReadOptions

@@ -4,8 +4,8 @@ import pytest
 from pydantic import ValidationError
 
 from gazestream.core import checkpoint
+from gazestream.core.engine import GENERAL, Engine
 from gazestream.core.rules.plan import Rules
-from gazestream.core.stream import GENERAL, Engine
 from support.scripted import FOV, config, joined, named, of, positions, run
 
 HOME = config("home")

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from gazestream import Samples, load_settings
 from gazestream.cli import app
+from gazestream.core.engine import Engine
 from gazestream.core.signal.calibration import Looks, calibrate, looks_at_targets
 from gazestream.core.signal.correction import Correction
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.home.targets import FIVE, NINE
 from gazestream.recordings import read_dataset

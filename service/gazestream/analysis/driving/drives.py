@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag, ValidationError
 
 from gazestream.analysis.driving.alerts import spans
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Alert, Attention, AttentionState
 from gazestream.core.signal.zones import Name, Seconds, Table
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError, first_problem
 from gazestream.recordings.simulate.script import Repeat, Step, perform
 

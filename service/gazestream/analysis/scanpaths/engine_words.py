@@ -7,10 +7,10 @@ import numpy as np
 from gazestream.analysis.words import Bag
 from gazestream.core.classify.channels import WORDS
 from gazestream.core.classify.model import Model
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array
 from gazestream.core.signal.zones import Zone
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus
 from gazestream.model.windows import cut, duration, steady

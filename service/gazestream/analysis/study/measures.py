@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Error, Fixation, Message, Trial
 from gazestream.core.samples import Samples
 from gazestream.core.station import NO_MODEL
-from gazestream.core.stream import Engine, Stream
+from gazestream.core.stream import Stream
 from gazestream.recordings import Recording
 from gazestream.recordings.recording import UnusableError
 from gazestream.settings import Settings, load_settings

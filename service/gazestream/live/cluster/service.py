@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from gazestream.core import checkpoint
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Message
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.jetstream.bus import Bus
 from gazestream.live.cluster.jetstream.layout import Layout, read_layout, retrying

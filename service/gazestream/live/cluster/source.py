@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from gazestream.core.engine import Engine
 from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction, Trial
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.cluster.jetstream.bus import Bus
 from gazestream.live.cluster.jetstream.layout import Layout

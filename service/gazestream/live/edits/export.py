@@ -7,8 +7,8 @@ from typing import Any
 
 import tomli_w
 
+from gazestream.core.engine import GENERAL, Engine
 from gazestream.core.rules.plan import Rules
-from gazestream.core.stream import GENERAL, Engine
 from gazestream.settings import Settings, StreamSettings
 from gazestream.settings.loading import config_keys
 

@@ -1,10 +1,11 @@
 """The gesture that starts a calibration. It is made of strokes, so no offset can defeat it."""
 
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Event
 from gazestream.core.rules.gestures import ControlSettings, Gesture
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
-from gazestream.core.stream import Engine, Stream
+from gazestream.core.stream import Stream
 
 VIEW = Fov(24, 14)
 """Whatever the screen's true size. A small view keeps a webcam's jitter within one stop."""

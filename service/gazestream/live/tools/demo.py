@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
+from gazestream.core.engine import Engine
 from gazestream.core.samples import CABIN_FOV, Fov, Samples
 from gazestream.core.signal.shapes import View
-from gazestream.core.stream import Engine
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.output import Output
 from gazestream.live.service import running

@@ -6,9 +6,9 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.station import NO_MODEL
-from gazestream.core.stream import Engine
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.topics import receive_gaze

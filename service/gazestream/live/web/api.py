@@ -8,9 +8,9 @@ from typing import Any
 import pydantic_core
 from aiohttp import web
 
+from gazestream.core.engine import GENERAL, Engine
 from gazestream.core.messages import KINDS, Message, to_json
 from gazestream.core.station import Station
-from gazestream.core.stream import GENERAL, Engine
 from gazestream.errors import GazestreamError
 from gazestream.live.output import Listener
 from gazestream.live.web.history.export import predictions_csv, trials_csv

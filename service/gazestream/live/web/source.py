@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gazestream.core.classify.explain import weighty_words
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Prediction
 from gazestream.core.samples import Samples
-from gazestream.core.stream import Engine
 from gazestream.live.hub import Hub
 from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer

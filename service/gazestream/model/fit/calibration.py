@@ -8,9 +8,9 @@ from scipy.special import log_softmax
 
 from gazestream.core.classify.decision import AGES, TRACKING_LOST, Calibration
 from gazestream.core.classify.model import Model
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array
-from gazestream.core.stream import Engine
 from gazestream.model.protocols import Outcomes, cold, switches
 from gazestream.model.windows import BOUT
 from gazestream.recordings import Recording

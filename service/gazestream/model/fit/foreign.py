@@ -8,8 +8,8 @@ from scipy import sparse
 
 from gazestream.core.classify.decision import TRACKING_LOST
 from gazestream.core.classify.model import Model
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
-from gazestream.core.stream import Engine
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.fit.signatures import corpus_signatures, signatures

@@ -9,9 +9,10 @@ from scipy import sparse
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Model
 from gazestream.core.classify.signature import TOKENS
+from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Samples
-from gazestream.core.stream import Engine, Stream
+from gazestream.core.stream import Stream
 from gazestream.model.corpus import Corpus
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import NamedTuple
 
+from gazestream.core.engine import Engine
 from gazestream.core.messages import Attention, Dwell, Event, Message, Trial, to_json
-from gazestream.core.stream import Engine
 from gazestream.live.cluster.partitions.lease import Lease
 from gazestream.live.hub import IDLE, Hub
 from gazestream.live.mqtt.topics import take_gaze

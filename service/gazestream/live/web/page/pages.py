@@ -15,9 +15,9 @@ from typing import Any
 
 from aiohttp import web
 
+from gazestream.core.engine import GENERAL
 from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import Samples
-from gazestream.core.stream import GENERAL
 from gazestream.live.broker.limits import OVERLOADED
 from gazestream.live.output import Output
 from gazestream.live.web.api import dumps
