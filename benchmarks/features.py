@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import aiohttp
@@ -38,8 +39,8 @@ CASES = {
 }
 """The start of the streams' names, which picks their settings, and their gaze."""
 DROPPED = 'messages_lost_total{cause="dropped"}'
-STREAMS, SECONDS = 30, 2
-SIZES = {1: SECONDS * RATE, 600: 300 * RATE}
+STREAMS, SECONDS = 20, 2
+SIZES = {1: SECONDS * RATE, 600: 150 * RATE}
 """By the samples in a message, those that each stream sends. The longer one is a replay."""
 
 
@@ -179,26 +180,31 @@ class Service:
         return seconds / STREAMS / SIZES[size] * 1e6
 
     async def over_lsl(self, case):
-        names, gaze = self.names(case), users.looped(CASES[case][1], 0, SIZES[1], RATE)
+        names, (kind, gaze) = self.names(case), CASES[case]
         columns = {key: values for key, values in gaze.columns().items() if key != "t"}
         form = "string" if gaze.zone is not None else "float32"
         outlets = [outlet(name, list(columns), rate=RATE, form=form) for name in names]
-        marked = CASES[case][0] == "lab-markers"
+        marked = kind == "lab-markers"
         markers = [outlet("experiment", 1, "Markers", form="string")] if marked else []
         await until(lambda: all(each.have_consumers() for each in outlets + markers))
+        start, rows = pylsl.local_clock(), zip(gaze.t, *columns.values(), strict=True)
 
-        async def play():
-            start = pylsl.local_clock()
-            for each in markers:
-                each.push_sample([users.TEXTS[0]])
-            for t, *row in zip(gaze.t, *columns.values(), strict=True):
+        async def play(count):
+            for t, *row in islice(rows, count):
                 await asyncio.sleep(start + t - pylsl.local_clock())
                 for each in outlets:
                     each.push_sample(row, start + t)
 
-        seconds = await self.cost(play())
-        async with self.http.get(f"/api/streams/{names[-1]}") as answer:
-            assert (await answer.json())["prediction"], "the service did not take this gaze"
+        async def live():
+            async with self.http.get("/api/streams") as answer:
+                return {stream["stream"] for stream in await answer.json()}
+
+        async with asyncio.timeout(30):
+            while not set(names) <= await live():
+                await play(RATE // 4)
+        for each in markers:
+            each.push_sample([users.TEXTS[0]])
+        seconds = await self.cost(play(SIZES[1]))
         await self.end(names)
         return seconds / STREAMS / SIZES[1] * 1e6
 
@@ -248,8 +254,10 @@ async def through_service(ours):
         yield Figure(f"{work}, with the board", shown, unit, "no board", alone)
     async for figure in ours.history():
         yield figure
-    numbers_or_names = [case for case, (_, gaze) in CASES.items() if gaze.trial is None]
-    costs = {case: await ours.over_lsl(case) for case in numbers_or_names[:-1]}
+    cases = [
+        case for case, (kind, _) in CASES.items() if kind in ("plain", "lab-markers", "car-camera")
+    ]
+    costs = {case: await ours.over_lsl(case) for case in cases}
     for figure in beside_plain("LSL, 1 at a time", costs, unit):
         yield figure
 

@@ -46,8 +46,9 @@ WATCH_FRAMES = """async seconds => {
 }"""
 
 
-def started(folder: Path, *arguments: str) -> Process:
-    return Process(folder, *arguments, env={"GAZESTREAM_TEACH_FOLDER": str(folder / "teach")})
+def started(folder: Path, *arguments: str, prefix: str = "gazestream") -> Process:
+    env = {"GAZESTREAM_TEACH_FOLDER": str(folder / "teach"), "GAZESTREAM_PREFIX": prefix}
+    return Process(folder, *arguments, env=env)
 
 
 async def address(service: Process) -> str | None:
@@ -57,20 +58,24 @@ async def address(service: Process) -> str | None:
 
 
 @asynccontextmanager
-async def trackers(broker: Mosquitto):
+async def trackers(broker: Mosquitto, prefixes: tuple[str, ...] = ("gazestream",)):
     """Stream 0 sends each sample when it is taken, stamped by the wall clock. The rest, frames."""
     gaze = [simulated(150, STYLES[i % 3], i, RATE) for i in range(STREAMS)]
     connection = Connection(load_settings(broker=broker.url))
+
+    def publish(stream: int, samples: Samples) -> None:
+        frame = binary(samples)
+        for prefix in prefixes:
+            connection.publish(f"{prefix}/simulated-{stream}/gaze/binary", frame)
 
     async def send() -> None:
         start = time.perf_counter()
         for k in count(FRAME):
             await asyncio.sleep(start + (k - FRAME) / RATE - time.perf_counter())
             now = Samples(np.array([time.time()]), gaze[0].x[k : k + 1], gaze[0].y[k : k + 1])
-            connection.publish("gazestream/simulated-0/gaze/binary", binary(now))
+            publish(0, now)
             for i in range(1 + k % FRAME, STREAMS, FRAME):
-                frame = binary(gaze[i][k - FRAME : k])
-                connection.publish(f"gazestream/simulated-{i}/gaze/binary", frame)
+                publish(i, gaze[i][k - FRAME : k])
 
     async with connection.connected():
         task = asyncio.create_task(send())
@@ -97,9 +102,11 @@ async def service_cost(folder: Path, broker: Mosquitto) -> list[Figure]:
                 await socket.send_str("tick")
 
     async with AsyncExitStack() as stack:
+        # Of services with the same prefix, all but one would stand by.
+        serve, prefixes = ("serve", "--broker", broker.url, "--web"), tuple("abcd")
         services = [
-            stack.enter_context(started(folder, "serve", "--broker", broker.url, "--web", web))
-            for web in ["off", *["127.0.0.1:0"] * 3]
+            stack.enter_context(started(folder, *serve, web, prefix=prefix))
+            for web, prefix in zip(["off", *["127.0.0.1:0"] * 3], prefixes, strict=True)
         ]
         urls = [await address(service) for service in services]
         http = await stack.enter_async_context(aiohttp.ClientSession())
@@ -108,7 +115,7 @@ async def service_cost(folder: Path, broker: Mosquitto) -> list[Figure]:
         await page.send_str("watch simulated-0")
         for socket, kind in ((program, "program"), (page, "page")):
             stack.callback(asyncio.create_task(read(socket, kind)).cancel)
-        await stack.enter_async_context(trackers(broker))
+        await stack.enter_async_context(trackers(broker, prefixes))
         await asyncio.sleep(3)
         processes = [psutil.Process(service.process.pid) for service in services]
         before = [cpu(process) for process in processes]
