@@ -22,6 +22,7 @@ from gazestream.core.signal.health import (
     plausible,
     report_fault,
 )
+from gazestream.core.signal.rhythm import REGULAR, RHYTHM, follow_rhythm
 from gazestream.core.signal.shapes import zone_at
 from gazestream.core.signal.zones import LOST, MAX_ZONES
 
@@ -45,6 +46,7 @@ STATE = record(
     ("clock", CLOCK),
     ("health", HEALTH),
     ("detector", DETECTOR),
+    ("rhythm", RHYTHM),
     ("glance", GLANCE),  # of positions, for a model of zones
     ("rules", RULES),
     ("classifier", CLASSIFIER),
@@ -55,11 +57,13 @@ STATE = record(
 @step
 def _predict(state: Record, model: Record, now: int, t: float, out: Record) -> None:
     classifier, health, doubt = state.classifier, state.health, ANSWER
+    frozen = classifier.frames.tip_at - classifier.frames.moved_at > FROZEN and not model.by_zone
+    patterned = model.general and state.rhythm.repeats >= REGULAR  # it spells the words of reading
     if state.foreign:
         doubt = UNFAMILIAR
     elif not state.named and health.seconds > 1 and health.tracked < 0.35 * health.seconds:
         doubt = TRACKING_LOST
-    elif classifier.frames.tip_at - classifier.frames.moved_at > FROZEN and not model.by_zone:
+    elif frozen or patterned:
         doubt = UNFAMILIAR
     state.predicted_at = now
     if model.scoring.classes:
@@ -115,6 +119,7 @@ def _take(
     classifier.zone, state.t = symbol, sample.t
     if not named and detect(state.detector, now, sample.t, x, y):
         _emit_fixation(state.detector, plan, sample.t, out)
+        follow_rhythm(state.rhythm, state.detector.start, state.detector.x, state.detector.y)
         ended = True
     if ended and state.predicted_at < now:
         _predict(state, model, now, sample.t, out)

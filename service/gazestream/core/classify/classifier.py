@@ -24,6 +24,7 @@ MODEL = record(
     ("span", "i8"),  # in beats
     ("seed", "i8"),
     ("by_zone", "?"),
+    ("general", "?"),
     ("scoring", SCORING),
     ("spelling", SPELLING),
 )

@@ -107,6 +107,7 @@ class Model:
         model, scoring = packed[0], packed[0]["scoring"]
         model["span"], model["seed"] = round(card.encoding.span * BEAT_RATE), card.encoding.seed
         model["by_zone"] = card.setup == "zones"
+        model["general"] = bool(card.training.get("general"))
         pack_spelling(model["spelling"], card.encoding)
         for key, value in card.calibration:
             scoring[key] = value
