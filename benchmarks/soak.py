@@ -2,7 +2,7 @@
 
 python -m benchmarks.soak [MINUTES]. 200 streams of labs, cars and homes come over MQTT and the
 WebSocket, beside bad messages, boards, a page and downloads. Replays fill the history in the first
-three minutes and keep it turning over, so that from then on nothing may grow: not memory, tasks,
+four minutes and keep it turning over, so that from then on nothing may grow: not memory, tasks,
 threads or file handles. The gaze is simulated.
 """
 

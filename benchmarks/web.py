@@ -173,7 +173,7 @@ async def teaching(folder: Path) -> list[Figure]:
             await page.get_by_text("Teach it your own tasks").first.click()
             for i, task in enumerate(("first", "second")):
                 await page.get_by_label("Stream").select_option(index=i)
-                await page.get_by_label("Task").fill(task)
+                await page.get_by_label("Task", exact=True).fill(task)
                 await page.get_by_role("button", name="Record", exact=True).click()
                 await page.locator(".task").nth(i).wait_for()
             await page.get_by_role("button", name="Train").click()

@@ -21,6 +21,8 @@ from gazestream.live.web.history.log import SILENT_AFTER, Log
 
 RUN_BYTES = 8000
 """What a run takes beside its logs."""
+SUMMARY_BYTES, ZONE_BYTES = 700, 300
+"""What the summary of a trial takes, and each zone that it lists."""
 LEAP = 600.0
 """Seconds that a clock must gain during a silence to count as another clock."""
 LISTED_ZONES = 6
@@ -84,8 +86,9 @@ class Run:
             self.commanded_at = now
             size = self.commands.add(now, message.name, [now])
         elif isinstance(message, Trial):
-            packed = zlib.compress(to_json(message), 1)
-            size = self.trials.add(now, (_summary(message), packed), [], len(packed) + 2000)
+            summary, packed = _summary(message), zlib.compress(to_json(message), 1)
+            taken = len(packed) + SUMMARY_BYTES + ZONE_BYTES * len(summary["zones"])
+            size = self.trials.add(now, (summary, packed), [], taken)
         else:
             return 0
         self.size += size
