@@ -119,6 +119,8 @@ class Client:
     async def send(self, stream, payload, kind="gaze", **options):
         payload = payload if isinstance(payload, bytes) else json.dumps(payload)
         await self.mqtt.publish(f"gazestream/{stream}/{kind}", payload, **options)
+        if asyncio.current_task().cancelling():  # on Python 3.11, aiomqtt's wait may swallow that
+            raise asyncio.CancelledError
 
     def payloads(self, topic):
         return [payload for name, payload in self.heard if name == topic]
