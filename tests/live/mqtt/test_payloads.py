@@ -29,7 +29,18 @@ from support.parts import binary
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-NULLABLE = {"label", "reason", "zone", "percent_road_centre", "precision_deg", "perclos", "signal"}
+NULLABLE = {
+    "label",
+    "reason",
+    "zone",
+    "percent_road_centre",
+    "precision_deg",
+    "perclos",
+    "signal",
+    "trial",
+    "stimulus",
+    "first_fixation_s",
+}
 EXTREME = [0.0, -0.0, 1e308, -1e308, 5e-324, 1e18, 3e38, 1e39, 3e8, np.inf, -np.inf, np.nan]
 
 
