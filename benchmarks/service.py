@@ -130,15 +130,11 @@ def run(data):
                 )
                 figures.append(Figure(f"{work}, --config {config}", ruled, "µs", "no zones", ours))
 
-    for streams in (500, 2000):
-        load, work = (
-            packets(data, streams, SECONDS, "binary", FRAME),
-            f"{streams} trackers at 500 Hz",
-        )
-        ours, behind = cost("ours", load, streams, SECONDS)
-        ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
-        figures.append(Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least))
-        figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
+    load, work = packets(data, 500, SECONDS, "binary", FRAME), "500 trackers at 500 Hz"
+    ours, behind = cost("ours", load, 500, SECONDS)
+    ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
+    figures.append(Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least))
+    figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
 
     ours, echo = (latencies(role, data) for role in ("ours", "echo"))
     busy = latencies("ours", data, packets(data, STREAMS, SECONDS, "binary", FRAME))

@@ -1,6 +1,6 @@
 """The job done with stock parts, as a competent user would: the peers of our engine and service.
 
-python -m benchmarks.stock floor|echo|stock PORT
+python -m benchmarks.stock echo|stock PORT
 """
 
 import json
