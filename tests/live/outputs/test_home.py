@@ -92,9 +92,9 @@ async def test_names_stay_text_and_devices_are_limited(mosquitto, monkeypatch):
 
     async with home(mosquitto), connected(mosquitto.port) as client:
         await client.status()
-        for name in names:
+        for name in names:  # one by one, since waiting streams are served in any order
             await send(client, LAMP, name)
-        await until(lambda: client.messages(names[-1], "event"))
+            await until(lambda name=name: client.messages(name, "event"))
         assert [device["device"]["name"] for device in devices().values()] == names[:3]
         await client.end(names[0])
         await send(client, LAMP, "takes its place")
