@@ -28,7 +28,7 @@ def plot(figures):
     )
     axes.bar_label(bars, [f"{ratio:.1f}×" for ratio in ratios], padding=3)
     axes.axvline(1, color="#222222", linewidth=1)
-    axes.set(xscale="log", xlabel="Their CPU time ÷ ours", xlim=(0.3, 2 * max(ratios)))
+    axes.set(xscale="log", xlabel="Their CPU time ÷ ours", xlim=(0.1, 2 * max(ratios)))
     axes.tick_params(axis="y", labelsize=7)
     axes.invert_yaxis()
     plain_log(axes.xaxis)
