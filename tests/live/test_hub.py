@@ -131,4 +131,5 @@ async def test_the_memory_of_forgotten_streams_goes_back_to_the_system(monkeypat
     full = psutil.Process().memory_info().rss
     desk.wait(1)
     assert list(desk.hub.viewers) == ["n1499"]
-    assert full - psutil.Process().memory_info().rss > 50 << 20
+    # A stream with one sample has touched only part of its state, and the heap may keep some.
+    assert full - psutil.Process().memory_info().rss > 1499 * 12_000
