@@ -49,10 +49,8 @@ ROW = np.dtype(
     align=True,
 )
 
-TIMES = 1 << 14
-
-EVENTS = record(("count", "i8"), ("taken", "i8"), ("times", "f8", TIMES), ("rows", ROW, ROWS))
-"""The rows of one call, and the times of the samples that it took."""
+EVENTS = record(("count", "i8"), ("rows", ROW, ROWS))
+"""The rows of one call."""
 
 
 @step

@@ -125,6 +125,30 @@ def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype(list(fields), align=True)
 
 
+def address_of(array: Array) -> int:
+    """For `record_at` and `pointer`. The array must outlive the kernel's use of it."""
+    assert array.flags.c_contiguous
+    return array.ctypes.data
+
+
+def _from_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+
+def _pointer(context: Any, address: Any) -> Any:
+    return numba.types.voidptr(address), _from_address
+
+
+def _record_at(context: Any, address: Any, layout: Any) -> Any:
+    return layout.dtype(address, layout), _from_address
+
+
+pointer: Callable[[int], Any] = intrinsic(_pointer)
+"""In a kernel, an address as `numba.carray` takes it."""
+record_at: Callable[[int, np.dtype[Any]], Record] = intrinsic(_record_at)
+"""In a kernel, the record that lies at an address."""
+
+
 def _clear(context: Any, state: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         cgutils.memset(builder, arguments[0], cgutils.intp_t(state.size), 0)

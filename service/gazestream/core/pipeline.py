@@ -3,14 +3,17 @@
 import math
 
 import numpy as np
+from numba import carray
 
-from gazestream.core.classify.classifier import CLASSIFIER, take_frame
+from gazestream.core.classify.classifier import CLASSIFIER, MODEL, take_frame
 from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR, predict
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
-from gazestream.core.events import FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, TIMES, emit, rounded
-from gazestream.core.jit import Array, HotKernel, Record, clear, record, step
+from gazestream.core.events import EVENTS, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit, rounded
+from gazestream.core.jit import Array, HotKernel, Record, clear, pointer, record, record_at, step
+from gazestream.core.port import PORT, ROOM
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
-from gazestream.core.samples import BINARY
+from gazestream.core.rules.plan import PLAN
+from gazestream.core.samples import NARROW
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone
@@ -26,8 +29,11 @@ from gazestream.core.signal.rhythm import REGULAR, RHYTHM, follow_rhythm
 from gazestream.core.signal.shapes import zone_at
 from gazestream.core.signal.zones import LOST, MAX_ZONES
 
-MORE, ENDS, PAUSES = 0, 1, 2
-"""Flags: the stream ends after these samples; return after each sample that emits a row."""
+MORE, ENDS, PAUSES, FORGETS = 0, 1, 2, 4
+"""Flags: the stream ends after these samples; return after each sample that emits a row; nobody
+will collect the times."""
+QUIET, DONE = -1, -2
+"""All samples are processed: they have emitted no row, or some."""
 
 FROZEN = 3 * SECOND // 2
 """No eye holds one position to the last digit for this long."""
@@ -137,54 +143,54 @@ def _stop(state: Record, plan: Record, out: Record) -> None:
 
 
 @step
-def _read(sample: Record, frame: Array, columns: Array, i: int, named: bool) -> None:
+def _read(sample: Record, values: Array, halves: Array, at: int, width: int, named: bool) -> None:
     """Numbers are as precise as a binary frame, so that every way in gives the same result."""
-    if len(frame):
-        sample.t, sample.x, sample.y = frame[i].t, frame[i].x, frame[i].y
+    row = values[at : at + width]
+    sample.t = row[0]
+    if width == NARROW:
+        sample.x, sample.y = halves[2 * at + 2], halves[2 * at + 3]
     elif named:
-        sample.t, sample.zone = columns[0, i], int(columns[1, i])
-        sample.x = sample.y = math.nan
+        sample.x, sample.y, sample.zone = math.nan, math.nan, int(row[1])
     else:
-        sample.t = columns[0, i]
-        sample.x, sample.y = np.float32(columns[1, i]), np.float32(columns[2, i])
-    speed = 3 - named
-    sample.speed = columns[speed, i] if len(columns) > speed else math.nan
+        sample.x, sample.y = np.float32(row[1]), np.float32(row[2])
+    sample.pupil = np.float32(row[3]) if width > 3 else math.nan
+    sample.speed = row[4] if width > 4 else math.nan
     sample.has_face = False
-    if len(columns) > speed + 1:
-        sample.eyelid = np.float32(columns[speed + 1, i])
-        sample.head_yaw = np.float32(columns[speed + 2, i])
-        sample.head_pitch = np.float32(columns[speed + 3, i])
+    if width > 5:
+        sample.eyelid = np.float32(row[5])
+        sample.head_yaw = np.float32(row[6]) if width > 6 else math.nan
+        sample.head_pitch = np.float32(row[7]) if width > 7 else math.nan
         sample.has_face = math.isfinite(sample.eyelid) or math.isfinite(sample.head_yaw)
 
 
-@HotKernel
-def push(
-    states: Array,
-    ring: Array,
-    models: Array,
-    table: Array,
-    plans: Array,
-    outs: Array,
-    binary: bytes,
-    columns: Array,
-    start: int,
-    flags: int,
-) -> int:
-    """Process samples from `start` on. Return where to go on once the rows are read, or -1.
+@step
+def _note_taken(port: Record, sample: Record) -> None:
+    port.times[port.taken] = sample.t
+    port.taken += 1
+    if 0 < sample.pupil < math.inf:  # trackers write 0 or less for none
+        port.pupils[2 * port.sized], port.pupils[2 * port.sized + 1] = sample.t, sample.pupil
+        port.sized += 1
 
-    Unless the samples are `binary`, `columns` has the rows `t, x, y` or `t, zone`, then perhaps
-    the speed, and then perhaps the eyelid and the head's yaw and pitch.
+
+@HotKernel
+def push(port_at: int, out_at: int, frame: bytes, width: int, start: int, flags: int) -> int:
+    """Process a frame's samples from `start` on. Return QUIET, DONE, or where to go on.
+
+    Before it goes on, the caller reads the rows and collects the port's times.
     """
-    state, model, plan, out = states[0], models[0], plans[0], outs[0]
-    frame = np.frombuffer(binary, BINARY)
-    clock, named, count, i = state.clock, state.named, len(frame) + columns.shape[1], start
-    out.count = out.taken = 0
+    port, out = record_at(port_at, PORT), record_at(out_at, EVENTS)
+    state, model = record_at(port.state, STATE), record_at(port.model, MODEL)
+    ring, plan = carray(pointer(port.ring), port.ring_length, np.uint16), record_at(port.plan, PLAN)
+    table = carray(pointer(port.table), (port.table_rows, port.table_columns), np.int16)
+    values, halves = np.frombuffer(frame, np.float64), np.frombuffer(frame, np.float32)
+    clock, named, count, i = state.clock, state.named, len(values) // width, start
+    out.count = 0
     while i < count + (flags & ENDS):
-        if out.count > ROWS - ROWS_A_SAMPLE or out.taken == TIMES or (out.count and flags & PAUSES):
+        if out.count > ROWS - ROWS_A_SAMPLE or port.taken == ROOM or (out.count and flags & PAUSES):
             return i
         end = i == count
         if not end:
-            _read(state.offered, frame, columns, i, named)
+            _read(state.offered, values, halves, i * width, width, named)
         verdict, t = admit(clock, state.offered, named, end), state.offered.t
         i += verdict <= TAKE
         if not end and not abs(t) < MAX_TIME and clock.timeless % 200 == 1:
@@ -198,8 +204,8 @@ def push(
                 report_fault(out, clock.sample.t, CLOCK_JUMP, clock.step)
         if usable:
             _take(state, ring, model, table, plan, out)
-            out.times[out.taken] = clock.sample.t
-            out.taken += verdict != FILL
+            if verdict != FILL and not flags & FORGETS:
+                _note_taken(port, clock.sample)
             if verdict == RESTART:  # so that the rows of one call are all on one clock
                 return i
-    return -1
+    return DONE if out.count else QUIET

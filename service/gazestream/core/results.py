@@ -9,6 +9,7 @@ import numpy as np
 
 from gazestream.core.classify.decision import REASONS
 from gazestream.core.events import EVENTS, FIELDS, MAX_CLASSES, ROW
+from gazestream.core.jit import address_of
 from gazestream.core.messages import (
     Attention,
     AttentionState,
@@ -31,20 +32,19 @@ class Rows:
     """The buffer that the kernel writes to. It holds the rows of one call."""
 
     def __init__(self) -> None:
-        self.out = np.zeros(1, EVENTS)
-        self.count = self.out.view(np.int64).data
-        """The number of rows, then of times. A memoryview is read faster than an array."""
-        self.times = self.out["times"][0].data.cast("B")
-        self._rows = self.out["rows"][0].view(f"V{ROW.itemsize}")
+        out = np.zeros(1, EVENTS)
+        self.address = address_of(out)
+        self._count = out.view(np.int64).data  # a memoryview is read faster than an array
+        self._rows = out["rows"][0].view(f"V{ROW.itemsize}")
         self._bytes = self._rows.view(np.uint8).data
 
     def raw(self) -> Array:
         """A copy of the rows as plain bytes, which can be joined and then viewed as ROW."""
-        return self._rows[: self.count[0]].copy()
+        return self._rows[: self._count[0]].copy()
 
     def messages(self, stream: str, station: Station) -> list[Message]:
         rows, found = self._bytes, []
-        for at in range(0, self.count[0] * _SIZE, _SIZE):
+        for at in range(0, self._count[0] * _SIZE, _SIZE):
             found.append(_MAKERS[rows[at]](station, stream, rows, at))
         return found
 

@@ -63,7 +63,9 @@ class Samples:
     """Names. A trial lasts while `trial` and `stimulus` stay the same, and one is not empty."""
     stimulus: Array | None = None
     frame: bytes = field(default=b"", init=False, repr=False)
-    """The samples as BINARY rows, if they came so and nobody has asked for their arrays."""
+    """The samples as rows of bytes, if they came so and nobody has asked for their arrays."""
+    width: int = field(default=0, init=False, repr=False)
+    """The size of such a row, in steps of 8 bytes."""
 
     def __len__(self) -> int:
         return len(self.t)
@@ -93,36 +95,59 @@ class Samples:
 
 
 BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
+NARROW = 2
+"""The width of a BINARY row. A wider row has a float64 for each of so many ROW_COLUMNS."""
+ROW_COLUMNS = ("t", "x", "y", "pupil", "speed_kmh", "eyelid", "head_yaw", "head_pitch")
 
 
 class Packed(Samples):
-    """A binary frame. The kernel reads its bytes, so arrays are made only when first asked for."""
+    """Rows of bytes, which the kernel reads. Arrays are made only when first asked for."""
 
     __slots__ = ()
 
-    def __init__(self, frame: bytes) -> None:
-        self.frame = frame
+    def __init__(self, frame: bytes, width: int = NARROW) -> None:
+        self.frame, self.width = frame, width
 
     def __len__(self) -> int:
-        return len(self.frame) // 16
+        return len(self.frame) // (8 * self.width)
 
     def __getattr__(self, name: str) -> Any:
-        rows = np.frombuffer(self.frame, BINARY)
         self.__class__ = Samples  # type: ignore[assignment]
-        Samples.__init__(self, rows["t"], rows["x"], rows["y"])
+        Samples.__init__(self, **_unpacked(self.frame, self.width))
         return getattr(self, name)
+
+
+def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
+    """Rows for the kernel with this gaze, and their width. Ragged columns are a ValueError."""
+    columns = [samples.t, x, y]
+    for place, values in enumerate(_beside_gaze(samples), 3):
+        if values is not None:
+            while len(columns) < place:
+                columns.append(np.full(len(samples.t), np.nan))
+            columns.append(values)
+    if (table := np.array(columns, float, order="F")).ndim != 2:
+        raise ValueError("the columns are not flat")
+    return table.tobytes("F"), len(columns)
+
+
+def _unpacked(frame: bytes | bytearray, width: int) -> dict[str, Any]:
+    if width == NARROW:
+        rows = np.frombuffer(frame, BINARY)
+        return {"t": rows["t"], "x": rows["x"], "y": rows["y"]}
+    columns = zip(ROW_COLUMNS, np.frombuffer(frame).reshape(-1, width).T, strict=False)
+    return {key: c for key, c in columns if key in ROW_COLUMNS[:3] or not np.isnan(c).all()}
 
 
 COLUMNS = tuple(column.name for column in fields(Samples) if column.init)
 TEXT_COLUMNS = ("zone", "trial", "stimulus")
-_every_column = attrgetter(*COLUMNS)
+_every_column, _beside_gaze = attrgetter(*COLUMNS), attrgetter(*ROW_COLUMNS[3:])
 
 
 def join(parts: Sequence[Samples]) -> Samples:
     """The parts end to end. A column that only some of them have is unknown in the others."""
-    if all(part.frame for part in parts):  # without making the arrays of each
-        rows = np.frombuffer(bytearray().join(part.frame for part in parts), BINARY)
-        return Samples(rows["t"], rows["x"], rows["y"])
+    if len(widths := {part.width for part in parts}) == 1 and (width := widths.pop()):
+        # Without making the arrays of each.
+        return Samples(**_unpacked(bytearray().join(part.frame for part in parts), width))
     columns = {}
     for key, *arrays in zip(COLUMNS, *map(_every_column, parts), strict=True):
         if any(array is not None for array in arrays):

@@ -21,10 +21,11 @@ from gazestream.core.messages import (
     Prediction,
     Trial,
 )
-from gazestream.core.pipeline import ENDS, MORE, PAUSES, STATE, push
+from gazestream.core.pipeline import DONE, ENDS, FORGETS, MORE, PAUSES, QUIET, STATE, push
+from gazestream.core.port import Port
 from gazestream.core.results import this_thread
 from gazestream.core.rules.unlisted import Unlisted
-from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.samples import NARROW, Fov, Samples, Setup, pack
 from gazestream.core.signal.clock import HOLE
 from gazestream.core.signal.fixations import precision, ticks_to_confirm
 from gazestream.core.signal.health import REFUSED_BEFORE_FAULT
@@ -33,8 +34,6 @@ from gazestream.core.trials.ledger import Ledger
 from gazestream.core.trials.marks import MAX_MARKS, NO_TRIAL, Label, Mark, runs
 from gazestream.core.trials.recent import Recent
 from gazestream.errors import GazestreamError
-
-_NO_COLUMNS = np.zeros((3, 0))
 
 
 class Stream:
@@ -51,11 +50,13 @@ class Stream:
         self.states = np.zeros(1, STATE)
         self.state: Record = self.states[0]
         self.ring = new_ring(station.model.most_words)
-        self._t = self.states["t"].item
+        self._t = self.states["t"].data  # a memoryview is read faster than an array
         self._detector: Record = self.state["detector"]
         self._last_zone: object = None
+        self._as_packed = False
+        """Whether the kernel can take a frame of positions as it is."""
         self.unlisted = Unlisted()
-        self.recent = Recent()
+        self._recent = Recent()
         self.ledger: Ledger | None = None
         """Made with the first marker."""
         self._adopt(station, fov, setup)
@@ -71,6 +72,7 @@ class Stream:
 
     def carry_on(self, before: Basis) -> None:
         """Make a state that was kept under other settings fit the present ones."""
+        self._collect()
         station = self.station
         fov = station.field_of_view(self.source_fov)
         if carry_over(self.states, before, station, fov, self._last_zone):
@@ -79,8 +81,8 @@ class Stream:
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
-        if samples.frame and self.named is False and not (self.ledger or self.station.correction):
-            return self._messages(None, _NO_COLUMNS, MORE, samples.frame)
+        if samples.frame and self._as_packed and not (self.ledger and self._must_cut(self.ledger)):
+            return self._messages(samples.frame, samples.width, MORE)
         if samples.zone is None or not self.station.watches:
             return self._push(samples)
         messages: list[Message] = []
@@ -93,7 +95,7 @@ class Stream:
 
     def _push(self, samples: Samples) -> list[Message]:
         if self.ledger is None and samples.trial is None and samples.stimulus is None:
-            return self._messages(samples, self._columns(samples), MORE)
+            return self._messages(*self._packed(samples), MORE, samples)
         ledger, messages = self.begin_trials(), []
         for start, stop, label in runs(samples):
             if label != ledger.in_columns:
@@ -102,7 +104,7 @@ class Stream:
             run = samples if stop - start == len(samples) else samples[start:stop]
             messages += self._push_run(run, ledger)
             if len(ledger.marks.waiting) > MAX_MARKS // 2:  # such gaze may cause no message at all
-                messages += self._with_trials([])
+                messages += self._with_trials([], ledger)
         return messages
 
     def mark(self, t: float | None, trial: object = None, stimulus: object = None) -> None:
@@ -135,7 +137,7 @@ class Stream:
 
     def finish(self) -> list[Message]:
         """End the stream: close its last fixation and trial, and predict at its last sample."""
-        messages = self._messages(None, _NO_COLUMNS, ENDS)
+        messages = self._messages(b"", NARROW, ENDS)
         if ledger := self.ledger:
             closed = ledger.finish(self.recent, self.layouts)
             messages += ledger.messages(self.name, closed, self.layouts)
@@ -143,10 +145,10 @@ class Stream:
 
     def rows(self, samples: Samples, finish: bool = False) -> Array:
         """As `push`, but with the kernel's ROW records, for those who want millions."""
-        columns, rows, parts, start = self._columns(samples), this_thread.rows, [], 0
+        (frame, width), rows, parts, start = self._packed(samples), this_thread.rows, [], 0
+        flags = FORGETS | (ENDS if finish else MORE)
         while start >= 0:
-            flags = ENDS if finish else MORE
-            start = push.run(*self._arrays, rows.out, b"", columns, start, flags)
+            start = push.run(self._port.address, rows.address, frame, width, start, flags)
             parts.append(rows.raw())
         return np.concatenate(parts).view(ROW)
 
@@ -154,7 +156,8 @@ class Stream:
         """A stream that goes on from here by itself."""
         twin = Stream(self.station, self.name, self.source_fov, self.setup, self._asked_to_explain)
         twin.states.view(np.uint8)[:], twin.ring[:] = self.states.view(np.uint8), self.ring
-        twin.named, twin.mismatch = self.named, self.mismatch
+        if self.named is not None:
+            twin.declare(self.named)
         if self.ledger:
             twin.ledger, twin.recent = deepcopy((self.ledger, self.recent))
         return twin
@@ -168,7 +171,16 @@ class Stream:
     @property
     def t(self) -> float:
         """The time of the last sample that was taken."""
-        return self._t()
+        return self._t[0]
+
+    @property
+    def recent(self) -> Recent:
+        self._collect()
+        return self._recent
+
+    @recent.setter
+    def recent(self, recent: Recent) -> None:
+        self._recent = recent
 
     @property
     def refusing(self) -> bool:
@@ -231,7 +243,7 @@ class Stream:
         self.station, self.source_fov, self.setup = station, fov, setup
         self.fov, model = station.field_of_view(fov), station.model
         self._explains = self._asked_to_explain or station.explain
-        self._arrays = self.states, self.ring, model.packed, model.rows, station.plan(self.fov)
+        self._port = Port(self.states, self.ring, model, station.plan(self.fov))
         self.layouts = station.layouts(self.fov)
         if station.has_unfollowed:
             self.begin_trials()
@@ -245,8 +257,9 @@ class Stream:
         self.named, station = named, self.station
         self.mismatch = station.mismatch("zones" if named else station.setup or self.setup)
         self.state["named"], self.state["foreign"] = named, bool(self.mismatch)
+        self._as_packed = not (named or station.correction)
 
-    def _columns(self, samples: Samples) -> Array:
+    def _packed(self, samples: Samples) -> tuple[bytes, int]:
         named = samples.zone is not None
         if named is not self.named:
             if self.named is not None:
@@ -255,27 +268,20 @@ class Stream:
             self.declare(named)
         if samples.yaw is not None:
             samples = samples.with_positions(self.fov)
-        columns: list[Any] = [samples.t, samples.x, samples.y]
+        x: Any = samples.x
+        y: Any = samples.y
         if samples.zone is not None:
             names = list(samples.zone)
-            columns[1:] = [list(map(self.station.zone_code, names))]
+            x = y = list(map(self.station.zone_code, names))
             self._last_zone = names[-1] if names else self._last_zone
-        if samples.eyelid is not None or samples.head_yaw is not None:
-            unknown = np.full(len(samples.t), np.nan)
-            others = samples.speed_kmh, samples.eyelid, samples.head_yaw, samples.head_pitch
-            columns += [unknown if values is None else values for values in others]
-        elif samples.speed_kmh is not None:
-            columns.append(samples.speed_kmh)
         try:
-            if (table := np.array(columns, float)).ndim != 2:
-                raise ValueError
+            if self.station.correction and not named:
+                x, y = self.station.correction.apply(*np.array([x, y], float))
+            return pack(samples, x, y)
         except (ValueError, TypeError):
             raise GazestreamError(
                 "t needs x and y, yaw and pitch, or zone, and all must be flat arrays of one length"
             ) from None
-        if self.station.correction and not named:
-            table[1:3] = self.station.correction.apply(table[1], table[2])
-        return table
 
     @property
     def _newest(self) -> float:
@@ -285,47 +291,60 @@ class Stream:
             return float(clock["held"]["t"])
         return self.t if clock["samples"] else -math.inf
 
+    def _must_cut(self, ledger: Ledger) -> bool:
+        """Whether trials call for more than the kernel does with a frame."""
+        crowded = len(ledger.marks.waiting) > MAX_MARKS // 2
+        return crowded or ledger.in_columns != NO_TRIAL or bool(self.station.acting_stimuli)
+
     def _push_run(self, samples: Samples, ledger: Ledger) -> list[Message]:
         """Give the kernel the zones of each stimulus while it is shown, if they act on gaze."""
         if not (stimuli := self.station.acting_stimuli):
-            return self._messages(samples, self._columns(samples), MORE)
+            return self._messages(*self._packed(samples), MORE, samples)
         edges = np.searchsorted(samples.t, [mark.t for mark in ledger.marks.waiting]).tolist()
         messages = []
         for start, stop in pairwise(sorted({0, *edges, len(samples)})):
             part, shown = samples[start:stop], ledger.marks.at(samples.t[start]).stimulus
-            plan = self.station.plan(self.fov, shown if shown in stimuli else None)
-            self._arrays = (*self._arrays[:-1], plan)
-            messages += self._messages(part, self._columns(part), MORE)
+            self._port.follow(self.station.plan(self.fov, shown if shown in stimuli else None))
+            messages += self._messages(*self._packed(part), MORE, part)
         return messages
 
     def _messages(
-        self, samples: Samples | None, columns: Array, flags: int, frame: bytes = b""
+        self, frame: bytes, width: int, flags: int, samples: Samples | None = None
     ) -> list[Message]:
-        rows, recent, ledger, stop = this_thread.rows, self.recent, self.ledger, 0
+        rows, ledger, stop = this_thread.rows, self.ledger, 0
         messages: list[Message] = []
         while stop >= 0:
             # To explain a prediction, the kernel must pause while its words are in the window. For
             # a trial, so that its message has the same place however the samples are split.
             pauses = PAUSES if self._explains or (ledger and ledger.marks.waiting) else 0
             start = stop
-            stop = push.run(*self._arrays, rows.out, frame, columns, start, flags | pauses)
-            recent.times.frombytes(rows.times[: 8 * rows.count[1]])
-            if samples is not None and (samples.pupil is not None or samples.zone is not None):
-                recent.add(columns[0], samples, slice(start, None if stop < 0 else stop))
-            if rows.count[0] or len(recent.times) > recent.room:
-                messages += self._with_trials(rows.messages(self.name, self.station))
+            stop = push.run(self._port.address, rows.address, frame, width, start, flags | pauses)
+            if self.named and samples is not None and samples.zone is not None:
+                done = slice(start, None if stop < 0 else stop)
+                self._recent.add_zones(np.asarray(samples.t[done], float), samples.zone[done])
+            if stop == QUIET:
+                break
+            found = rows.messages(self.name, self.station)
+            if self._explains:
+                found = list(map(self._explained, found))
+            for message in found:
+                if message.type == "fixation":
+                    self._recent.looks.append((message.start, message.end, (message.x, message.y)))
+            if stop != DONE:
+                self._collect()
+            if ledger and (found or self._recent.due):
+                found = self._with_trials(found, ledger)
+            messages += found
         return messages
 
-    def _with_trials(self, found: list[Message]) -> list[Message]:
-        recent, ledger = self.recent, self.ledger
-        if self._explains:
-            found = list(map(self._explained, found))
-        for message in found:
-            if message.type == "fixation":
-                recent.looks.append((message.start, message.end, (message.x, message.y)))
-        if ledger is None:
-            recent.tidy()
-            return found
+    def _collect(self) -> None:
+        """Move the times and pupil sizes that the kernel has noted to the recent past."""
+        self._recent.extend(*self._port.collect())
+        if self.ledger is None:
+            self._recent.tidy()
+
+    def _with_trials(self, found: list[Message], ledger: Ledger) -> list[Message]:
+        recent = self.recent
         ledger.label(found, recent, self.layouts)
         stay = self._detector["stay"]
         since = recent.glance[0] if recent.glance else stay["start"] if stay["count"] else math.inf

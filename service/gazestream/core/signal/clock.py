@@ -20,7 +20,7 @@ LAG_MARGIN = 0.02
 MAX_TIME = 1e19  # beyond epoch nanoseconds
 
 SAMPLE = record(
-    *[(key, "f8") for key in ("t", "x", "y", "speed")],
+    *[(key, "f8") for key in ("t", "x", "y", "pupil", "speed")],
     ("zone", "i8"),
     ("has_face", "?"),  # the next three mean nothing without this
     *[(key, "f8") for key in ("eyelid", "head_yaw", "head_pitch")],
@@ -47,7 +47,7 @@ CLOCK = record(
 @step
 def _copy(source: Record, to: Record) -> None:
     to.t, to.x, to.y, to.speed, to.zone = source.t, source.x, source.y, source.speed, source.zone
-    to.has_face = source.has_face
+    to.pupil, to.has_face = source.pupil, source.has_face
     if source.has_face:
         to.eyelid, to.head_yaw, to.head_pitch = source.eyelid, source.head_yaw, source.head_pitch
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazestream.core.samples import Array, Samples
+from gazestream.core.samples import Array
 from gazestream.core.signal.clock import HOLD, LATE
-from gazestream.errors import GazestreamError
 
 KEPT = 3.0
 """Seconds."""
@@ -32,20 +31,14 @@ class Recent:
     glance: Glance | None = None
     """The one in progress, up to its last sample."""
     room: int = _SPARE
-    """With more `times` than this, it is time to forget some."""
+    """For `times`."""
 
-    def add(self, t: Array, samples: Samples, rows: slice) -> None:
-        """Keep what the kernel does not hand back of these rows: pupil sizes, and zones' names."""
-        if samples.pupil is not None:
-            if len(samples.pupil) != len(t):
-                raise GazestreamError("pupil must be a flat array as long as t")
-            # As precise as a saved recording, so that it gives the same means.
-            sizes = np.asarray(samples.pupil[rows], np.float32)
-            self.pupils.frombytes(np.array([t[rows], sizes]).tobytes("F"))
-        if samples.zone is not None:
-            self._add_zones(t[rows], samples.zone[rows])
+    def extend(self, times: memoryview, pupils: memoryview) -> None:
+        self.times.frombytes(times)
+        self.pupils.frombytes(pupils)
 
-    def _add_zones(self, t: Array, names: Array) -> None:
+    def add_zones(self, t: Array, names: Array) -> None:
+        """Follow the glances of a source that names zones."""
         if not (times := t.tolist()):
             return
         start, last, zone = self.glance or (times[0], -math.inf, "")
@@ -68,16 +61,20 @@ class Recent:
         self.glance = None
 
     def pupil_sizes(self) -> tuple[Array, Array]:
-        """The times, in order, and the sizes. Trackers write 0 or less for none."""
+        """The times, in order, and the sizes."""
         t, sizes = np.array(self.pupils).reshape(-1, 2).T
-        known = np.flatnonzero((sizes > 0) & (sizes < np.inf))
-        order = known[np.argsort(t[known], kind="stable")]
+        order = np.argsort(t, kind="stable")
         return t[order], sizes[order]
 
     @property
     def restarted(self) -> bool:
         """Whether the newest sample is the first on a clock that has gone back."""
         return len(self.times) > 1 and self.times[-1] < self.times[-2]
+
+    @property
+    def due(self) -> bool:
+        """Whether it is time to forget some."""
+        return len(self.times) > self.room or self.restarted
 
     def forget(self, before: float) -> None:
         del self.times[: bisect_left(self.times, before)]
@@ -93,7 +90,8 @@ class Recent:
 
     def restart(self) -> None:
         """Forget all that was on the old clock."""
-        del self.times[:-1], self.pupils[:-2]
+        sized = bool(self.pupils) and self.pupils[-2] == self.times[-1]
+        del self.times[:-1], self.pupils[: len(self.pupils) - 2 * sized]
         self.looks = []
 
     def tidy(self) -> None:
