@@ -28,7 +28,7 @@ class Desk:
         self.hub = hub = Hub(Engine(None, settings.rules), settings)
         hub.attach(Listener(lambda message: self.said.append((self.now, message))))
         hub.attach(Watcher(lambda *_: setattr(self, "now", self.now + cost)))
-        subscribe = lambda topics, handler: setattr(self, "_handle", handler)  # noqa: E731
+        subscribe = lambda topics, handler, read: setattr(self, "_handle", handler)  # noqa: E731
         self.line = SimpleNamespace(
             read_at=0, subscribe=subscribe, lag=lambda: self.lag, oldest=lambda: self.lag
         )
@@ -37,7 +37,7 @@ class Desk:
     def read(self, messages):
         self.line.read_at = self.now
         for name, kind, payload in messages:
-            self._handle(f"gazestream/{name}/{kind}", payload)
+            self._handle((name, kind), payload)
 
     def wait(self, seconds):
         until = self.now + seconds

@@ -32,8 +32,9 @@ from gazestream.core.signal.zones import LOST, MAX_ZONES
 MORE, ENDS, PAUSES, FORGETS = 0, 1, 2, 4
 """Flags: the stream ends after these samples; return after each sample that emits a row; nobody
 will collect the times."""
-QUIET, DONE = -1, -2
-"""All samples are processed: they have emitted no row, or some."""
+QUIET, DONE, STILL = -1, -2, -3
+"""All samples are processed. They moved the stream on and emitted no row; or some; or the clock
+took none of them."""
 
 FROZEN = 3 * SECOND // 2
 """No eye holds one position to the last digit for this long."""
@@ -174,7 +175,7 @@ def _note_taken(port: Record, sample: Record) -> None:
 
 @HotKernel
 def push(port_at: int, out_at: int, frame: bytes, width: int, start: int, flags: int) -> int:
-    """Process a frame's samples from `start` on. Return QUIET, DONE, or where to go on.
+    """Process a frame's samples from `start` on. Return where to go on, or how they ended.
 
     Before it goes on, the caller reads the rows and collects the port's times.
     """
@@ -184,7 +185,7 @@ def push(port_at: int, out_at: int, frame: bytes, width: int, start: int, flags:
     table = carray(pointer(port.table), (port.table_rows, port.table_columns), np.int16)
     values, halves = np.frombuffer(frame, np.float64), np.frombuffer(frame, np.float32)
     clock, named, count, i = state.clock, state.named, len(values) // width, start
-    out.count = 0
+    out.count, before = 0, state.t
     while i < count + (flags & ENDS):
         if out.count > ROWS - ROWS_A_SAMPLE or port.taken == ROOM or (out.count and flags & PAUSES):
             return i
@@ -208,4 +209,4 @@ def push(port_at: int, out_at: int, frame: bytes, width: int, start: int, flags:
                 _note_taken(port, clock.sample)
             if verdict == RESTART:  # so that the rows of one call are all on one clock
                 return i
-    return DONE if out.count else QUIET
+    return STILL if state.t == before else DONE if out.count else QUIET

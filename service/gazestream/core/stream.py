@@ -21,7 +21,7 @@ from gazestream.core.messages import (
     Prediction,
     Trial,
 )
-from gazestream.core.pipeline import DONE, ENDS, FORGETS, MORE, PAUSES, QUIET, STATE, push
+from gazestream.core.pipeline import ENDS, FORGETS, MORE, PAUSES, QUIET, STATE, push
 from gazestream.core.port import Port
 from gazestream.core.results import this_thread
 from gazestream.core.rules.unlisted import Unlisted
@@ -53,8 +53,6 @@ class Stream:
         self._t = self.states["t"].data  # a memoryview is read faster than an array
         self._detector: Record = self.state["detector"]
         self._last_zone: object = None
-        self._as_packed = False
-        """Whether the kernel can take a frame of positions as it is."""
         self.unlisted = Unlisted()
         self._recent = Recent()
         self.ledger: Ledger | None = None
@@ -81,7 +79,7 @@ class Stream:
 
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
-        if samples.frame and self._as_packed and not (self.ledger and self._must_cut(self.ledger)):
+        if samples.frame and self._takes_frames():
             return self._messages(samples.frame, samples.width, MORE)
         if samples.zone is None or not self.station.watches:
             return self._push(samples)
@@ -92,6 +90,18 @@ class Stream:
             samples = samples[after:]
             assert samples.zone is not None
         return messages + self._push(samples)
+
+    def direct(self) -> tuple[Port, int] | None:
+        """The port and flags with which a caller may give frames of positions to the kernel itself.
+
+        They hold until any other method is called. Unless the kernel is QUIET, call `go_on`.
+        """
+        return (self._port, self._pauses()) if self._takes_frames() else None
+
+    def go_on(self, frame: bytes, width: int, stop: int) -> list[Message]:
+        """The messages of a frame for which the kernel has just returned `stop`."""
+        messages = self._found(stop)
+        return messages if stop < 0 else messages + self._messages(frame, width, MORE, None, stop)
 
     def _push(self, samples: Samples) -> list[Message]:
         if self.ledger is None and samples.trial is None and samples.stimulus is None:
@@ -257,7 +267,6 @@ class Stream:
         self.named, station = named, self.station
         self.mismatch = station.mismatch("zones" if named else station.setup or self.setup)
         self.state["named"], self.state["foreign"] = named, bool(self.mismatch)
-        self._as_packed = not (named or station.correction)
 
     def _packed(self, samples: Samples) -> tuple[bytes, int]:
         named = samples.zone is not None
@@ -291,10 +300,16 @@ class Stream:
             return float(clock["held"]["t"])
         return self.t if clock["samples"] else -math.inf
 
-    def _must_cut(self, ledger: Ledger) -> bool:
-        """Whether trials call for more than the kernel does with a frame."""
-        crowded = len(ledger.marks.waiting) > MAX_MARKS // 2
-        return crowded or ledger.in_columns != NO_TRIAL or bool(self.station.acting_stimuli)
+    def _takes_frames(self) -> bool:
+        """Whether the kernel can take rows of positions as they are."""
+        if self.named is not False or self.station.correction:
+            return False
+        ledger = self.ledger
+        return ledger is None or (
+            ledger.in_columns == NO_TRIAL
+            and not self.station.acting_stimuli
+            and len(ledger.marks.waiting) <= MAX_MARKS // 2
+        )
 
     def _push_run(self, samples: Samples, ledger: Ledger) -> list[Message]:
         """Give the kernel the zones of each stimulus while it is shown, if they act on gaze."""
@@ -308,34 +323,39 @@ class Stream:
             messages += self._messages(*self._packed(part), MORE, part)
         return messages
 
+    def _pauses(self) -> int:
+        # To explain a prediction, the kernel must pause while its words are in the window. For a
+        # trial, so that its message has the same place however the samples are split.
+        return PAUSES if self._explains or (self.ledger and self.ledger.marks.waiting) else MORE
+
     def _messages(
-        self, frame: bytes, width: int, flags: int, samples: Samples | None = None
+        self, frame: bytes, width: int, flags: int, samples: Samples | None = None, stop: int = 0
     ) -> list[Message]:
-        rows, ledger, stop = this_thread.rows, self.ledger, 0
+        port, out = self._port.address, this_thread.rows.address
         messages: list[Message] = []
         while stop >= 0:
-            # To explain a prediction, the kernel must pause while its words are in the window. For
-            # a trial, so that its message has the same place however the samples are split.
-            pauses = PAUSES if self._explains or (ledger and ledger.marks.waiting) else 0
             start = stop
-            stop = push.run(self._port.address, rows.address, frame, width, start, flags | pauses)
+            stop = push.run(port, out, frame, width, start, flags | self._pauses())
             if self.named and samples is not None and samples.zone is not None:
                 done = slice(start, None if stop < 0 else stop)
                 self._recent.add_zones(np.asarray(samples.t[done], float), samples.zone[done])
-            if stop == QUIET:
-                break
-            found = rows.messages(self.name, self.station)
-            if self._explains:
-                found = list(map(self._explained, found))
-            for message in found:
-                if message.type == "fixation":
-                    self._recent.looks.append((message.start, message.end, (message.x, message.y)))
-            if stop != DONE:
-                self._collect()
-            if ledger and (found or self._recent.due):
-                found = self._with_trials(found, ledger)
-            messages += found
+            if stop != QUIET:
+                messages += self._found(stop)
         return messages
+
+    def _found(self, stop: int) -> list[Message]:
+        """The messages of the kernel's last call."""
+        found = this_thread.rows.messages(self.name, self.station)
+        if self._explains:
+            found = list(map(self._explained, found))
+        for message in found:
+            if message.type == "fixation":
+                self._recent.looks.append((message.start, message.end, (message.x, message.y)))
+        if stop >= 0:
+            self._collect()
+        if self.ledger and (found or self._recent.due):
+            return self._with_trials(found, self.ledger)
+        return found
 
     def _collect(self) -> None:
         """Move the times and pupil sizes that the kernel has noted to the recent past."""

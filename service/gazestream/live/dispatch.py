@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 WAY_OUT = 0.1
 """The least seconds that a message is allowed for its way to a subscriber."""
+_ACTIONS = Event, Attention, Dwell
 
 
 class Dispatcher:
@@ -60,7 +61,7 @@ class Dispatcher:
 
     def _pass_on(self, viewer: Viewer, message: Message, fresh: bool = True) -> None:
         """Publish a message if it is still in time. It is `fresh` unless it stands for silence."""
-        if isinstance(message, Event | Attention | Dwell):
+        if isinstance(message, _ACTIONS):
             self._act(viewer, message, fresh)
         elif isinstance(message, Error):
             self.counts["refused"] += 1

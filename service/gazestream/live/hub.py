@@ -8,13 +8,16 @@ from collections.abc import Callable
 from time import perf_counter
 
 from gazestream.core.engine import GENERAL, Engine
-from gazestream.core.messages import Error, Fixation, Health, Trial
-from gazestream.core.samples import Fov, Samples, Setup
+from gazestream.core.messages import Error, Fixation, Health, Message, Trial
+from gazestream.core.pipeline import QUIET, STILL, push
+from gazestream.core.samples import Fov, Packed, Samples, Setup
 from gazestream.core.stream import Stream
 from gazestream.core.trials.marks import MAX_MARKS, Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.dispatch import WAY_OUT, Dispatcher
+from gazestream.live.lane import STEADY, Lane
 from gazestream.live.limits import BEHIND, give_back_memory
+from gazestream.live.output import Output
 from gazestream.live.timing.lateness import STALE, STEP
 from gazestream.live.timing.markers import judged, overdue_to
 from gazestream.live.timing.silence import SILENT, Silence
@@ -44,6 +47,14 @@ class Hub(Dispatcher):
         """The most seconds that any stream's gaze now spends in the backlog."""
         self.broker_overloaded: Callable[[], bool] = lambda: False
         self._ticked, self._most_viewers = perf_counter(), 0
+        self.lanes: dict[str, Lane] = {}
+        self._lanes_until = -math.inf
+        """Only a tick closes the lane of a stream that pauses, so none is used without ticks."""
+
+    def attach(self, output: Output) -> None:
+        super().attach(output)
+        for name in list(self.lanes):
+            self._close_lane(name)
 
     def arrival(self) -> float:
         """When the message that is being taken reached the service."""
@@ -53,6 +64,7 @@ class Hub(Dispatcher):
         """The viewer that a message is for, or None if it is refused unread."""
         now = self.arrival()
         self.received += 1
+        self._close_lane(name)
         if viewer := self.viewers.get(name) or self.welcome(name, now):
             viewer.seen = now
         return viewer
@@ -81,6 +93,28 @@ class Hub(Dispatcher):
                 self._warn(viewer, Error(name, None, f"this stream {cause}"))
             viewer.dropped, viewer.dropped_at = viewer.dropped + count, now
 
+    def flow(self, name: str, frame: bytes, width: int, came: float) -> bool:
+        """Take rows of positions that have just come, if their stream has a lane.
+
+        If not, admit and push them. The frame must not be empty.
+        """
+        lane = self.lanes.get(name)
+        if lane is None or came > self._lanes_until:
+            return False
+        self.received += 1
+        stop = push.run(lane.address, lane.out, frame, width, 0, lane.flags)
+        if stop == QUIET:
+            lane.came = came
+        elif stop == STILL:
+            self._close_lane(name)
+            lane.viewer.seen, messages = came, lane.stream.go_on(frame, width, stop)
+            self._follow(lane.viewer, lane.stream, Packed(frame, width), messages)
+        else:
+            lane.came = lane.viewer.seen = came
+            for message in lane.stream.go_on(frame, width, stop):
+                self._pass_on(lane.viewer, message)
+        return True
+
     def push(self, viewer: Viewer, samples: Samples) -> None:
         """Run an admitted message's samples through the engine, and publish what they cause."""
         if not (samples.frame or len(samples.t)):
@@ -93,8 +127,14 @@ class Hub(Dispatcher):
         except GazestreamError as error:
             self.refuse(viewer, str(error))
             return
+        self._follow(viewer, stream, samples, messages)
+
+    def _follow(
+        self, viewer: Viewer, stream: Stream, samples: Samples, messages: list[Message]
+    ) -> None:
+        """Hold the stream's clock against the wall clock, and pass its messages on."""
         t, clock, came = stream.t, viewer.clock, viewer.seen - viewer.waited
-        advanced, gap = t != clock.t, came - clock.came
+        advanced, gap, packed = t != clock.t, came - clock.came, bool(samples.frame)
         if gap > STEP or clock.first == math.inf:
             clock.settle(float(samples.t[0]), t, came)
             self._check_fit(viewer)
@@ -111,6 +151,18 @@ class Hub(Dispatcher):
             if (pause := clock.note(t, came)) > STALE - WAY_OUT:
                 news = f"the clock seems to have paused for {pause:.1f} s"
                 self._warn(viewer, Error(viewer.name, t, f"{news}; commands and alerts resume"))
+            if packed and gap < STEADY and not viewer.waited and came < self._lanes_until:
+                self._open_lane(viewer, stream)
+
+    def _open_lane(self, viewer: Viewer, stream: Stream) -> None:
+        watched = any(watcher.watches(viewer.name) for watcher in self._watchers)
+        if not watched and (direct := stream.direct()):
+            if (lane := Lane(viewer, stream, *direct)).steady(viewer.seen):
+                self.lanes[viewer.name] = lane
+
+    def _close_lane(self, name: str) -> None:
+        if lane := self.lanes.pop(name, None):
+            lane.catch_up()
 
     def mark(self, viewer: Viewer, marker: Marker) -> None:
         """Take an admitted marker, which starts or ends a trial."""
@@ -141,6 +193,7 @@ class Hub(Dispatcher):
 
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation and trial are news."""
+        self._close_lane(name)
         if (viewer := self.viewers.pop(name, None)) and viewer.stream:
             if viewer.stream.paused and not in_time:
                 self._left_paused.append(name)
@@ -176,6 +229,11 @@ class Hub(Dispatcher):
 
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
+        for name, lane in list(self.lanes.items()):
+            lane.catch_up()
+            if not lane.steady(now):
+                del self.lanes[name]
+        self._lanes_until = now + STEADY
         lag, viewers = self.lag(), list(self.viewers.values())
         self.waited = max((viewer.waited for viewer in viewers), default=0.0)
         elapsed, self._ticked = now - self._ticked, now
@@ -255,6 +313,7 @@ class Hub(Dispatcher):
         return viewer.stream
 
     def _change(self, viewer: Viewer) -> None:
+        self._close_lane(viewer.name)
         if stream := viewer.stream:
             stream.change(viewer.station, viewer.fov, viewer.setup)
             self._check_fit(viewer)

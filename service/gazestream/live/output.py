@@ -20,6 +20,10 @@ class Output:
     def repeat(self, message: Message) -> None:
         """In a cluster: a result that is old, or that another worker may have published."""
 
+    def watches(self, stream: str) -> bool:
+        """Whether `see` is wanted for this stream. When that changes, attach the output anew."""
+        return True
+
     def see(self, viewer: Viewer, samples: Samples) -> None:
         """Samples that have come, before the engine has them."""
 

@@ -31,9 +31,9 @@ class Seats(Output):
     @contextmanager
     def taken(self, name: str, hear: Hear) -> Iterator[Seat]:
         """A stream's seat, which all of its boards share. `hear` gets the stream's messages."""
-        if not self._taken:
-            self.hub.attach(self)
         if name not in self._taken:
+            self.hub.detach(self)
+            self.hub.attach(self)
             self._taken[name] = (
                 Seat(name, self.hub, self.corrections, self._devices, self.pretend),
                 [],
@@ -48,6 +48,9 @@ class Seats(Output):
                 del self._taken[name]
             if not self._taken:
                 self.hub.detach(self)
+
+    def watches(self, stream: str) -> bool:
+        return stream in self._taken
 
     def see(self, viewer: Viewer, samples: Samples) -> None:
         if taken := self._taken.get(viewer.name):

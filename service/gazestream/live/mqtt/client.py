@@ -100,6 +100,7 @@ class Client(asyncio.Protocol):
         self._on_read()
         try:
             self._packets.feed(data)
+            self._outbox.flush()
         except ValueError:
             self._cause = ConnectionError("its answer is not MQTT")
             self.close()

@@ -6,7 +6,6 @@ import math
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import lru_cache
 from time import perf_counter
 from typing import Any
 
@@ -24,8 +23,12 @@ TIMEOUT = 10.0
 """A broker that does not answer for this long is taken to be gone."""
 MAX_BACKOFF = 2.0
 
-Handler = Callable[[str, Any], None]
-"""Takes the topic and the payload's bytes."""
+MAX_ROUTES, LONGEST_ROUTED = 1 << 14, 1024
+"""The topics whose handlers are remembered, and the bytes of each."""
+
+Handler = Callable[[Any, bytes], None]
+"""Takes the topic, or what was read from it, and the payload."""
+_Route = list[tuple[Handler, object]]
 
 
 class Connection:
@@ -52,16 +55,19 @@ class Connection:
         self._name = f"gazestream{secrets.token_hex(6)}"
         self.read_at = 0.0
         """When the message that is being handled was read from the socket."""
-        self._handlers: list[tuple[str, Handler]] = []
+        self._handlers: list[tuple[str, Handler, Callable[[str], object]]] = []
         self._recalls: dict[str, Handler] = {}
-        self._route = lru_cache(8192)(self._find_handlers)
+        self._routes: dict[bytes, _Route] = {}
         self._client: Client | None = None
         self._asked, self._round_trip = math.inf, 0.0
         self._drained = -math.inf
 
-    def subscribe(self, topics: str, handler: Handler) -> None:
-        """Call this before connecting. Retained messages are old, and ignored."""
-        self._handlers.append((topics, handler))
+    def subscribe(self, topics: str, handler: Handler, read: Callable[[str], object] = str) -> None:
+        """Call this before connecting. Retained messages are old, and ignored.
+
+        `read` takes a topic apart for the handler, once for all of that topic's messages.
+        """
+        self._handlers.append((topics, handler, read))
 
     def recall(self, topics: str, handler: Handler) -> None:
         """As `subscribe`, but only for what the broker has retained, and only if it allows that."""
@@ -143,7 +149,7 @@ class Connection:
     async def _open(self, client: Client) -> None:
         self._client, self._asked, self._round_trip = client, math.inf, 0.0
         self._drained = perf_counter()
-        for topics, _ in self._handlers:
+        for topics, *_ in self._handlers:
             if not await client.subscribe(topics):
                 raise Refused(f"{self.broker} does not let this user subscribe to {topics}")
         for topics in self._recalls:
@@ -154,18 +160,23 @@ class Connection:
         for callback in self.on_connect:
             callback()
 
-    def _find_handlers(self, raw: bytes) -> tuple[str, list[Handler]]:
+    def _route(self, raw: bytes) -> _Route:
         topic = raw.decode(errors="replace")
-        return topic, [handler for topics, handler in self._handlers if matches(topics, topic)]
+        route = [(h, read(topic)) for topics, h, read in self._handlers if matches(topics, topic)]
+        if len(self._routes) >= MAX_ROUTES:
+            self._routes.clear()
+        if len(raw) <= LONGEST_ROUTED:
+            self._routes[raw] = route
+        return route
+
+    def _recalled(self, raw: bytes) -> _Route:
+        topic = raw.decode(errors="replace")
+        return [(h, topic) for topics, h in self._recalls.items() if matches(topics, topic)]
 
     def _dispatch(self, raw: bytes, payload: bytes, retained: int) -> None:
         try:
-            if retained:
-                topic = raw.decode(errors="replace")
-                handlers = [h for topics, h in self._recalls.items() if matches(topics, topic)]
-            else:
-                topic, handlers = (self._route if len(raw) < 1024 else self._find_handlers)(raw)
-            for handler in handlers:
+            route = self._recalled(raw) if retained else self._routes.get(raw) or self._route(raw)
+            for handler, topic in route:
                 handler(topic, payload)
         except Exception:  # it would end the connection, for every stream
             log.exception("a message could not be handled")

@@ -21,6 +21,8 @@ MAX_SAMPLES = 1 << 16
 MAX_SECONDS = 3600
 _BRIEF = int(MAX_SECONDS / HOLE)
 """So few samples cannot cover that."""
+BRIEF_SIZES = frozenset(range(16, 16 * _BRIEF + 1, 16))
+"""A binary frame of one of these sizes needs no further check."""
 
 FORMS = (("x", "y"), ("zone",), ("yaw", "pitch"))
 """The ways to give gaze. Of several in one message, the first counts."""
@@ -167,7 +169,7 @@ def _is_sample(payload: bytes) -> bool:
 def read_binary(payload: bytes) -> Samples:
     if len(_sized(payload)) % 16:
         raise GazestreamError(f"a binary frame has 16 bytes a sample, but this has {len(payload)}")
-    return Packed(payload) if len(payload) <= 16 * _BRIEF else _short(Packed(payload))
+    return _short(Packed(payload))
 
 
 def read_info(payload: bytes) -> Info:

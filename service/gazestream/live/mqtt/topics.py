@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Callable
+from sys import intern
 from time import perf_counter
 from typing import Any
 
 from gazestream.core.messages import Message, to_json
-from gazestream.core.samples import Fov, Samples
+from gazestream.core.samples import NARROW, Fov, Samples
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt.backlog import SLICE, Backlog
 from gazestream.live.mqtt.connection import Connection
-from gazestream.live.mqtt.payloads import read_binary, read_info, read_json, read_marker
+from gazestream.live.mqtt.payloads import (
+    BRIEF_SIZES,
+    read_binary,
+    read_info,
+    read_json,
+    read_marker,
+)
 from gazestream.live.output import Output
 from gazestream.live.viewer import Viewer
 
@@ -75,18 +82,34 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
             viewer.seen = perf_counter()
             hub.push(viewer, payload)
 
-    def handle(topic: str, payload: bytes) -> None:
+    def flow_json(name: str, payload: bytes, now: float) -> bool:
+        try:
+            samples = read_json(payload)
+        except GazestreamError:  # which `take_gaze` tells the sender
+            return False
+        return bool(samples.frame) and hub.flow(name, samples.frame, samples.width, now)
+
+    def name_and_kind(topic: str) -> tuple[str, str]:
         name, _, kind = topic[start:].partition("/")
-        if backlog.queues or perf_counter() - connection.read_at > SLICE:
+        return intern(name), intern(kind)  # which are then compared without being read
+
+    def handle(topic: tuple[str, str], payload: bytes) -> None:
+        name, kind = topic
+        if backlog.queues or (now := perf_counter()) - connection.read_at > SLICE:
             backlog.add(name, kind, payload, connection.read_at)
             # The connection soon forgets that it was held up, but this gaze is still waiting.
             if (queued := connection.oldest()) > STALLED and (viewer := hub.viewers.get(name)):
                 viewer.queued = max(viewer.queued, queued)
+            return
+        if kind == "gaze/binary":
+            taken = len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, now)
         else:
+            taken = kind == "gaze" and name in hub.lanes and flow_json(name, payload, now)
+        if not taken:
             take_gaze(hub, name, kind, payload, push if len(payload) > PART else None)
 
     backlog = Backlog(hub, take, patient)
-    connection.subscribe(f"{prefix}/+/gaze/#", handle)
+    connection.subscribe(f"{prefix}/+/gaze/#", handle, name_and_kind)
     hub.lag, hub.oldest = connection.lag, connection.oldest
     return backlog
 

@@ -10,6 +10,7 @@ from functools import partial
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
 
 from gazestream.errors import GazestreamError
 from gazestream.live.edits.zones import Zones
@@ -23,6 +24,7 @@ from gazestream.live.web.api import answer, api_routes, asked_table
 from gazestream.live.web.board import board_routes
 from gazestream.live.web.gaze_socket import gaze_routes
 from gazestream.live.web.guard import add_headers, errors_as_json, guard
+from gazestream.live.web.history.intake import Intake
 from gazestream.live.web.history.roster import Roster
 from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
@@ -47,6 +49,7 @@ class Dashboard:
     def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
         self._source, self._settings, self._controls = source, settings, controls
         self._roster, self._clients = Roster(), Clients()
+        self._intake = Intake(self._roster)
         self._setup = Setup(source, settings, controls)
         self._pages = Pages(source, self._roster, self._clients)
         self._more_routes: list[web.AbstractRouteDef] = []
@@ -69,7 +72,7 @@ class Dashboard:
                 "or token_file to a long secret"
             )
         self._pages.asks_token = bool(token)
-        self._source.attach(self._roster)
+        self._source.attach(self._intake)
         runner = web.AppRunner(self._application(token), access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         try:
@@ -84,12 +87,13 @@ class Dashboard:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._pages.run())
+            group.create_task(self._intake.run())
             group.create_task(self._roster.expire())
             if self._controls:
                 group.create_task(self._controls.teach.run())
 
     def _application(self, token: str | None) -> web.Application:
-        checks = [errors_as_json, guard(token, self._settings)]
+        checks = [errors_as_json, guard(token, self._settings), self._up_to_date]
         app = web.Application(middlewares=checks, client_max_size=MAX_REQUEST)
         app.on_response_prepare.append(partial(add_headers, self._settings))
         app.add_routes(api_routes(self._source, self._roster, self._clients))
@@ -101,6 +105,11 @@ class Dashboard:
         app.router.add_post("/page/do/{action}", self._act)
         return app
 
+    @web.middleware
+    async def _up_to_date(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        self._intake.flush()
+        return await handler(request)
+
     async def _act(self, request: web.Request) -> web.Response:
         if self._controls is None:
             raise web.HTTPNotFound(text="this dashboard only looks")
@@ -109,6 +118,7 @@ class Dashboard:
         engine = self._source.engine
         table = asked_table(engine, request)
         await self._controls.act(request.match_info["action"], await files.body(request), table)
+        self._intake.flush()
         before, after = engine.tables[table], self._source.engine.tables[table]
         for kind, part in ("prediction", "model"), ("dwell", "rules"), ("attention", "rules"):
             if getattr(before, part) is not getattr(after, part):

@@ -72,6 +72,9 @@ class HubSource(Output):
         if self._shows:
             self._hub.attach(self)
 
+    def watches(self, stream: str) -> bool:
+        return stream in self._shows
+
     def see(self, viewer: Viewer, samples: Samples) -> None:
         if show := self._shows.get(viewer.name):
             show(viewer.name, viewer.station.corrected(samples, viewer.fov))

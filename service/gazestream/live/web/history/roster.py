@@ -22,7 +22,7 @@ KEPT_FOR = 24 * 3600.0
 """Seconds after a run's end."""
 
 
-class Roster(Output):
+class Roster:
     def __init__(self) -> None:
         self.live: dict[str, Run] = {}
         self.runs: dict[str, Run] = {}
@@ -37,9 +37,9 @@ class Roster(Output):
         # An address that names a run must not show another one after a restart.
         self._last_id = time.time_ns() // 1_000_000
 
-    def say(self, message: Message) -> None:
-        """With no client, this is all that the web server adds to a message."""
-        kind, now = message.type, monotonic()
+    def keep(self, message: Message, now: float) -> None:
+        """Take a message that was published at this moment of the monotonic clock."""
+        kind = message.type
         self.published[kind] += 1
         if message.type == "error":
             self.errors.append((now, message))
