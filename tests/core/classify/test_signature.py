@@ -114,9 +114,9 @@ def scoring_model(encoding, folded, bias, tokens, weights):
         bias=(*bias, 0, 0),
         calibration=Calibration(mixes=((0, 1, 0),) * 4),
     )
-    places = np.zeros((tokens.shape[0], SLOTS), np.uint8)
-    rows, winners = tokens.nonzero()
-    places[rows, winners // PLACES] = winners % PLACES + 1
+    places = np.zeros((len(tokens), SLOTS), np.uint8)
+    for row, winners in zip(places, tokens, strict=True):
+        row[winners // PLACES] = winners % PLACES + 1
     return Model(card, table, places, weights)
 
 
@@ -132,7 +132,7 @@ def live_scores(model, seed):
 @pytest.fixture(scope="module")
 def kernel_svms(bank):
     encoding, tokens, labels, weights = bank
-    rows = np.split(tokens.indices, tokens.indptr[1:-1])
+    rows = list(tokens)
     gram = explicit_similarities(rows, rows, weights)
     svms = [SVC(kernel="precomputed").fit(gram, labels == k) for k in range(3)]
     folded = np.zeros((TOKENS, 3))
@@ -156,7 +156,7 @@ def test_the_folded_score_is_scikit_learns_on_similarities_to_the_bank(kernel_sv
 def test_the_trained_table_is_the_svm_on_those_similarities(bank):
     """Any square root of the similarity matrix gives one SVM, and so one score."""
     encoding, tokens, labels, weights = bank
-    rows = np.split(tokens.indices, tokens.indptr[1:-1])
+    rows = list(tokens)
     gram = explicit_similarities(rows, rows, weights)
     root = np.linalg.cholesky(gram)
     svm = LinearSVC(C=0.5, dual=True, tol=1e-5, max_iter=10_000, random_state=0).fit(root, labels)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Card, Model
@@ -16,6 +15,7 @@ from gazestream.model.fit.mirror import half_mirrored, mirror_tokens
 from gazestream.model.fit.signatures import Signatures, signatures
 from gazestream.model.fit.stares import SHORT, stare_signatures
 from gazestream.model.fit.svm import Folded, fit_svm, quantise, rarity, token_weights
+from gazestream.model.fit.tokens import TokenRows
 from gazestream.recordings import Recording
 from gazestream.recordings.simulate.faults import simulate_fault
 
@@ -48,7 +48,7 @@ class Fit:
         svm = fit_svm(found.tokens, labels, weights, choice.c / overlap)
         return cls(corpus, corpus.encoding(choice.position), found, weights, svm)
 
-    def scores(self, tokens: sparse.csr_array) -> Array:
+    def scores(self, tokens: TokenRows) -> Array:
         """A score for each signature and class."""
         return self.by_class(self.svm.scores(tokens))
 
@@ -112,11 +112,11 @@ def fault_signatures(corpus: Corpus, encoding: Encoding) -> Signatures:
     return signatures(faults, encoding, seconds, corpus.span, corpus.rules)
 
 
-def _unnatural(real: sparse.csr_array, faults: Signatures, odd: Array) -> Folded:
+def _unnatural(real: TokenRows, faults: Signatures, odd: Array) -> Folded:
     if not odd.any():
         return Folded(np.zeros((TOKENS, 2)), np.zeros(2))
-    labels = np.r_[np.zeros(real.shape[0], int), odd]
-    return fit_svm(sparse.vstack([real, faults.tokens]), labels, np.ones(TOKENS), 1.0)
+    labels = np.r_[np.zeros(len(real), int), odd]
+    return fit_svm(TokenRows.of([*real, *faults.tokens]), labels, np.ones(TOKENS), 1.0)
 
 
 def _spread(labels: Array, count: int) -> Array:
@@ -126,7 +126,8 @@ def _spread(labels: Array, count: int) -> Array:
     return np.unique([rows[(along * len(rows)).astype(int)] for rows in classes])
 
 
-def _places(tokens: sparse.csr_array) -> Array:
-    places, (rows, winners) = np.zeros((tokens.shape[0], SLOTS), np.uint8), tokens.nonzero()
-    places[rows, winners // PLACES] = winners % PLACES + 1
+def _places(tokens: TokenRows) -> Array:
+    places = np.zeros((len(tokens), SLOTS), np.uint8)
+    for row, winners in zip(places, tokens, strict=True):
+        row[winners // PLACES] = winners % PLACES + 1
     return places

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from gazestream.core.classify.decision import TRACKING_LOST
 from gazestream.core.classify.model import Model
@@ -14,6 +13,7 @@ from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.fit.signatures import corpus_signatures, signatures
 from gazestream.model.fit.svm import fit_svm, quantise, rarity, token_weights
+from gazestream.model.fit.tokens import TokenRows
 from gazestream.model.fit.variations import even_pieces, varied
 from gazestream.model.protocols import Outcomes, cold
 from gazestream.model.splits import training_split
@@ -69,9 +69,9 @@ def learn_foreign(
     )
 
 
-def _with_rarity(model: Model, own: sparse.csr_array, away: sparse.csr_array) -> Model:
-    tokens = sparse.vstack([own, away])
-    labels = np.repeat([0, 1], [own.shape[0], away.shape[0]])
+def _with_rarity(model: Model, own: TokenRows, away: TokenRows) -> Model:
+    tokens = TokenRows.of([*own, *away])
+    labels = np.repeat([0, 1], [len(own), len(away)])
     svm = fit_svm(tokens, labels, token_weights(tokens, labels, "contrast"), C)
     values, unit = quantise((svm.as_mean(1, own) + RARITY * rarity(own))[:, None])
     column, table, scale = len(model.classes) + 1, model.table.copy(), list(model.card.scale)

@@ -8,12 +8,12 @@ second column. The decision follows whichever of the two fits the viewer.
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from gazestream.core.classify.channels import WORDS, Encoding, split_unit
 from gazestream.core.classify.signature import TOKENS, permutation
 from gazestream.core.samples import Array, Samples
-from gazestream.model.fit.svm import Folded, class_counts, fit_svm, token_weights
+from gazestream.model.fit.svm import Folded, fit_svm, token_weights
+from gazestream.model.fit.tokens import TokenRows
 from gazestream.recordings import Recording
 
 
@@ -42,17 +42,16 @@ def mirror_tokens(encoding: Encoding) -> Array:
     return mirror
 
 
-def half_mirrored(
-    tokens: sparse.csr_array, mirror: Array, among: Array | bool = True
-) -> sparse.csr_array:
+def half_mirrored(tokens: TokenRows, mirror: Array, among: Array | bool = True) -> TokenRows:
     """The signatures, with every other one of those in `among` mirrored."""
-    turned = np.repeat(among & (np.arange(tokens.shape[0]) % 2 == 1), np.diff(tokens.indptr))
-    indices = np.where(turned, mirror[tokens.indices], tokens.indices)
-    return sparse.csr_array((tokens.data, indices, tokens.indptr), tokens.shape)
+    turned = among & (np.arange(len(tokens)) % 2 == 1)
+    return TokenRows.of(
+        mirror[row] if turn else row for row, turn in zip(tokens, turned, strict=True)
+    )
 
 
 def fit_both_ways(
-    tokens: sparse.csr_array, labels: Array, encoding: Encoding, c: float
+    tokens: TokenRows, labels: Array, encoding: Encoding, c: float
 ) -> tuple[Folded, Array, list[int]]:
     """An SVM, its tokens' weights, and the classes whose mirror images follow as further columns.
 
@@ -60,7 +59,7 @@ def fit_both_ways(
     others are scored against it.
     """
     mirror = mirror_tokens(encoding)
-    shares = class_counts(tokens, labels) / np.bincount(labels)[:, None]
+    shares = tokens.counts(labels) / np.bincount(labels)[:, None]
     even = np.abs(shares - shares[:, mirror]).sum(axis=1).argmin()
     tokens = half_mirrored(tokens, mirror, labels == even)
     weights = token_weights(tokens, labels, "contrast")

@@ -4,24 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Model
-from gazestream.core.classify.signature import TOKENS
 from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Samples
 from gazestream.core.stream import Stream
 from gazestream.model.corpus import Corpus
+from gazestream.model.fit.tokens import TokenRows
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording
 
 
 @dataclass(frozen=True)
 class Signatures:
-    tokens: sparse.csr_array
-    """A row for each signature, true at its winning tokens."""
+    tokens: TokenRows
     recording: Array
     """The index of each row's recording."""
     t: Array
@@ -50,11 +48,8 @@ def signatures(
             for tokens in _along(stream, part, encoding.span, stride):
                 rows.append(tokens)
                 places.append((index, stream.t - recording.samples.t[0]))
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    tokens = np.concatenate([np.zeros(0, np.int32), *rows])
-    matrix = sparse.csr_array((np.ones(len(tokens), bool), tokens, starts), (len(rows), TOKENS))
     index, t = np.reshape(places, (-1, 2)).T
-    return Signatures(matrix, index.astype(int), t)
+    return Signatures(TokenRows.of(rows), index.astype(int), t)
 
 
 def corpus_signatures(

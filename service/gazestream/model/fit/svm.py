@@ -7,15 +7,15 @@ a weighted sum of such similarities, which is the same as a sum of one weight fo
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from gazestream.core.jit import Array, kernel
+from gazestream.core.samples import Array
+from gazestream.model.fit.tokens import WIDTH, TokenRows, descend, new_block
 
 TOLERANCE = 0.02
 """The fit ends when the loss has this mean slope. Held-out scores are then within about 0.01."""
 MAX_PASSES = 100
 CLEAR = 0.25
-"""A signature this far beyond the margin is checked only at every fourth pass."""
+"""A signature this far beyond all its margins is checked only at every fourth pass."""
 
 
 @dataclass(frozen=True)
@@ -25,40 +25,27 @@ class Folded:
     table: Array
     bias: Array
 
-    def scores(self, tokens: sparse.csr_array) -> Array:
-        return tokens @ self.table / np.sqrt(filled(tokens))[:, None] + self.bias
+    def scores(self, tokens: TokenRows) -> Array:
+        return tokens.sums(self.table) / np.sqrt(tokens.filled)[:, None] + self.bias
 
-    def as_mean(self, label: int, typical: sparse.csr_array) -> Array:
+    def as_mean(self, label: int, typical: TokenRows) -> Array:
         """A column whose mean over a signature's tokens is about this class's score."""
-        return self.table[:, label] * np.sqrt(filled(typical).mean()) + self.bias[label]
+        return self.table[:, label] * np.sqrt(typical.filled.mean()) + self.bias[label]
 
 
-def filled(tokens: sparse.csr_array) -> Array:
-    """How many tokens each signature holds, or 1 if none."""
-    return np.maximum(np.diff(tokens.indptr), 1)
-
-
-def class_counts(tokens: sparse.csr_array, labels: Array) -> Array:
-    """For each class, how many of its signatures hold each token."""
-    counts = np.zeros((labels.max(initial=0) + 1, tokens.shape[1]), np.int32)
-    _count(tokens.indptr, tokens.indices, labels, counts)
-    return counts
-
-
-def rarity(tokens: sparse.csr_array) -> Array:
+def rarity(tokens: TokenRows) -> Array:
     """Each token's inverse document frequency."""
-    rows = tokens.shape[0]
-    return np.log((rows + 1) / (class_counts(tokens, np.zeros(rows, int))[0] + 1))
+    return np.log((len(tokens) + 1) / (tokens.counts(np.zeros(len(tokens), int))[0] + 1))
 
 
-def token_weights(tokens: sparse.csr_array, labels: Array, by: str) -> Array:
+def token_weights(tokens: TokenRows, labels: Array, by: str) -> Array:
     """What a match in each token is worth: by `rarity`, or by `contrast` between the classes."""
-    counts = class_counts(tokens, labels)
+    counts = tokens.counts(labels)
     every = counts.sum(axis=0)
     if by == "rarity":
         weights = (rarity(tokens) + 1) ** 2
     else:
-        weights = np.zeros(tokens.shape[1])
+        weights = np.zeros(len(every))
         for inside, size in zip(counts, np.bincount(labels), strict=True):
             ratio = (inside + 1) / (size + 2) / ((every - inside + 1) / (len(labels) - size + 2))
             weights += np.log(ratio) ** 2
@@ -67,73 +54,33 @@ def token_weights(tokens: sparse.csr_array, labels: Array, by: str) -> Array:
 
 
 def fit_svm(
-    tokens: sparse.csr_array, labels: Array, weights: Array, c: float, tolerance: float = TOLERANCE
+    tokens: TokenRows, labels: Array, weights: Array, c: float, tolerance: float = TOLERANCE
 ) -> Folded:
     """One class against the rest, for classes numbered from 0. Each class weighs the same.
 
-    It solves what scikit-learn's LinearSVC does, several times as fast, because a signature needs
-    only the indexes of its tokens.
+    It solves what scikit-learn's LinearSVC does, many times as fast, because a signature needs only
+    the indexes of its tokens, and one pass over them serves a block of classes.
     """
     classes, rng = labels.max() + 1, np.random.default_rng(0)
     softness = classes * np.bincount(labels)[labels] / len(labels) / (2 * c)
-    weights, scale = weights.astype(np.float32), filled(tokens) ** -0.5
-    curvature = tokens @ weights * scale**2 + 1 + softness
-    rows = tokens.indptr, tokens.indices.view(np.uint32), scale, softness, curvature
-    table = np.zeros((classes, tokens.shape[1] + 1), np.float32)  # the last is the bias
-    for label in range(1 if classes == 2 else 0, classes):  # two classes share one score
-        signs, (duals, slopes) = np.where(labels == label, 1, -1), np.zeros((2, len(labels)))
+    weights, scale = weights.astype(np.float32), tokens.filled**-0.5
+    curvature = tokens.sums(weights[:, None])[:, 0] * scale**2 + 1 + softness
+    problem = tokens.tokens, tokens.starts, tokens.ends, weights, scale, softness, curvature
+    table, bias = np.zeros((len(weights), classes), np.float32), np.zeros(classes)
+    for first in range(0, classes, WIDTH):
+        own, block = slice(first, first + WIDTH), new_block()
+        signs = np.where(labels[:, None] == np.arange(classes)[own], 1, -1)
+        duals, slopes = np.zeros((2, *signs.shape))
         for turn in range(MAX_PASSES):
-            order = rng.permutation(np.flatnonzero((slopes < CLEAR) | (turn % 4 == 1)))
-            left = _descend(*rows, weights, signs, order, duals, slopes, table[label])
-            if left < tolerance * len(labels):
+            order = rng.permutation(np.flatnonzero((slopes < CLEAR).any(axis=1) | (turn % 4 == 1)))
+            left = descend(*problem, signs, order, duals, slopes, block, bias[own])
+            if left.max() < tolerance * len(labels):
                 break
-    if classes == 2:
-        table[0] = -table[1]
-    return Folded(np.ascontiguousarray(table[:, :-1].T), table[:, -1].astype(float))
+        table[:, own] = block[:, : signs.shape[1]]
+    return Folded(table, bias)
 
 
 def quantise(table: Array) -> tuple[Array, Array]:
     """The table as integers, whose sums never drift, and what one unit of each column is worth."""
     scale = np.maximum(np.abs(table).max(axis=0), 1e-9).astype(float) / np.iinfo(np.int16).max
     return np.ascontiguousarray(np.rint(table / scale), np.int16), scale
-
-
-@kernel
-def _count(starts: Array, tokens: Array, labels: Array, counts: Array) -> None:
-    for row in range(len(labels)):
-        for token in tokens[starts[row] : starts[row + 1]]:
-            counts[labels[row], token] += 1
-
-
-@kernel
-def _descend(
-    starts: Array,
-    tokens: Array,
-    scale: Array,
-    softness: Array,
-    curvature: Array,
-    weights: Array,
-    signs: Array,
-    order: Array,
-    duals: Array,
-    slopes: Array,
-    column: Array,
-) -> float:
-    """One pass of dual coordinate descent on the squared hinge loss. Returns the slope it met."""
-    met = 0.0
-    for row in order:
-        own = tokens[starts[row] : starts[row + 1]]
-        total = np.float32(0)
-        for token in own:
-            total += column[token]
-        score = total * scale[row] + column[-1]
-        slopes[row] = signs[row] * score - 1 + softness[row] * duals[row]
-        change = max(-slopes[row] / curvature[row], -duals[row])
-        if change:
-            duals[row] += change
-            met += abs(change) * curvature[row]
-            column[-1] += change * signs[row]
-            step = np.float32(change * signs[row] * scale[row])
-            for token in own:
-                column[token] += step * weights[token]
-    return met
