@@ -67,6 +67,14 @@ def test_one_short_recording_of_a_class_is_enough_to_train(others):
     assert outcomes.guess.tolist() == outcomes.truth.tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("options", [{}, {"general": True}, {"foreign": dataset(1, 20)}])
+def test_progress_rises_in_small_steps_to_near_the_end(options):
+    shares = []
+    gs.train(dataset(3, 20), progress=shares.append, **options)
+    steps = np.diff([0, *shares, 1])
+    assert -1e-9 < steps.min() <= steps.max() < 0.2
+
+
 def test_a_test_set_may_not_share_a_person():
     with pytest.raises(gs.GazestreamError, match="p1 would be in both"):
         gs.evaluate(dataset(2, 1), dataset(3, 1)[2:])

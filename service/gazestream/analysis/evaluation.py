@@ -9,9 +9,9 @@ from gazestream.analysis.similarity.classifiers import Classifier
 from gazestream.analysis.similarity.methods import Method
 from gazestream.model.corpus import Corpus, labelled
 from gazestream.model.evaluation import Evaluation, check_unseen, outer_split
+from gazestream.model.fit.progress import Progress, between, unreported
 from gazestream.model.protocols import Outcomes
 from gazestream.model.splits import By
-from gazestream.model.training import Progress
 from gazestream.model.windows import cold_windows, duration
 from gazestream.recordings import Recording
 
@@ -24,7 +24,7 @@ def evaluate_method(
     window: float | None = None,
     *,
     by: By | None = None,
-    progress: Progress = lambda done: None,
+    progress: Progress = unreported,
 ) -> Evaluation:
     return evaluate_classifiers(
         recordings, method, [classifier], test, window, by=by, progress=progress
@@ -39,7 +39,7 @@ def evaluate_classifiers(
     window: float | None = None,
     *,
     by: By | None = None,
-    progress: Progress = lambda done: None,
+    progress: Progress = unreported,
 ) -> list[Evaluation]:
     """Each cold window is a scanpath. All classifiers share one matrix."""
     corpus = Corpus.of(recordings, window)
@@ -59,7 +59,7 @@ def evaluate_classifiers(
     ]
     fold = np.repeat(folds, list(map(len, parts)))
     pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in set(folds) - {-1}]
-    matrix = method.measure(windows, progress=lambda done: progress(done / 2)).matrix
+    matrix = method.measure(windows, progress=between(0, 0.5, progress)).matrix
 
     truth = np.array([corpus.classes.index(window.label or "") for window in windows])
     subjects = np.array([window.subject or "" for window in windows], object)

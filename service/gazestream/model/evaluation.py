@@ -14,9 +14,10 @@ from gazestream.core.rules.plan import Rules
 from gazestream.errors import GazestreamError
 from gazestream.model import metrics
 from gazestream.model.corpus import MIN_WINDOW, Corpus, labelled
+from gazestream.model.fit.progress import Progress, between, unreported
 from gazestream.model.protocols import Outcomes, cold, switches
 from gazestream.model.splits import By, Split, split
-from gazestream.model.training import Progress, train
+from gazestream.model.training import train
 from gazestream.model.windows import duration
 from gazestream.recordings import Recording
 
@@ -90,7 +91,7 @@ def evaluate(
     rules: Rules | None = None,
     general: bool = False,
     foreign: Sequence[Recording] = (),
-    progress: Progress = lambda done: None,
+    progress: Progress = unreported,
 ) -> Evaluation:
     """Train as `train` does, once for each fold, or once if there is a `test` set."""
     corpus = Corpus.of(recordings, window, rules, general)
@@ -114,7 +115,7 @@ def evaluate(
             rules=rules,
             general=general,
             foreign=foreign,
-            progress=lambda share: report(0.9 * share),
+            progress=between(0, 0.9, report),
         )
         found = evaluate_model(model, unseen, switching=switching, lengths=lengths, rules=rules)
         report(1)
@@ -159,7 +160,7 @@ def evaluate_model(
     switching: bool = False,
     lengths: Sequence[float] = (),
     rules: Rules | None = None,
-    progress: Progress = lambda done: None,
+    progress: Progress = unreported,
 ) -> Evaluation:
     """Try a model that is already trained. It is for the caller to know that the people are new."""
     recordings, engine = labelled(recordings), Engine(model, rules)

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import compress, cycle
 from typing import Literal, get_args
 
 import numpy as np
 
+from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.model.windows import cut, duration
 from gazestream.recordings import Recording
@@ -28,9 +29,13 @@ class Split:
 
     def __iter__(self) -> Iterator[tuple[list[Recording], list[Recording]]]:
         """Each fold's training and test recordings."""
-        pairs = list(zip(self.recordings, self.folds, strict=True))
-        for fold in sorted(set(self.folds)):
-            yield [r for r, k in pairs if k != fold], [r for r, k in pairs if k == fold]
+        for tested in self.tested:
+            yield list(compress(self.recordings, ~tested)), list(compress(self.recordings, tested))
+
+    @property
+    def tested(self) -> Array:
+        """For each fold, whether it tests each recording."""
+        return np.unique(self.folds)[:, None] == self.folds
 
 
 def split(recordings: Sequence[Recording], count: int, by: By) -> Split:

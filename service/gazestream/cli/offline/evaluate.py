@@ -103,12 +103,7 @@ def evaluate(
                 raise GazestreamError(f"{test}: none of its recordings is left to test on")
         if model:
             found = evaluation.evaluate_model(
-                load_model(model),
-                recordings,
-                window,
-                rules=rules,
-                progress=progress,
-                **extras,
+                load_model(model), recordings, window, rules=rules, progress=progress, **extras
             )
         elif paper_options:
             from gazestream.analysis.evaluation import evaluate_method

@@ -44,10 +44,8 @@ def train(
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
-    options, merges = (
-        o.read_options(settings, screen, columns),
-        training_options.parse_merges(merge),
-    )
+    options = o.read_options(settings, screen, columns)
+    merges = training_options.parse_merges(merge)
     writable(output, *datasets, *foreign or ())
     if model and (general or window or not foreign):
         raise GazestreamError("--model needs --foreign, and takes no --general or --window")
@@ -61,12 +59,7 @@ def train(
             made = learn_foreign(load_model(model), recordings, others, rules, progress)
         else:
             made = training.train(
-                recordings,
-                window,
-                rules=rules,
-                general=general,
-                foreign=others,
-                progress=progress,
+                recordings, window, rules=rules, general=general, foreign=others, progress=progress
             )
     save_model(made, output)
     notes = ", ".join(f"{key} {value}" for key, value in made.card.training.items())

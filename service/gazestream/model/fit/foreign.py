@@ -1,6 +1,6 @@
 """Teach a model of one set-up to know gaze from others, and to call it unfamiliar."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.errors import GazestreamError
 from gazestream.model.corpus import Corpus, labelled
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.model.fit.signatures import corpus_signatures, signatures
 from gazestream.model.fit.svm import fit_svm, quantise, rarity, token_weights
 from gazestream.model.fit.tokens import TokenRows
@@ -34,7 +35,7 @@ def learn_foreign(
     recordings: Sequence[Recording],
     foreign: Sequence[Recording],
     rules: Rules | None = None,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unreported,
 ) -> Model:
     """The model of these recordings, with the same probabilities and another column of rarity."""
     card, rng = model.card, np.random.default_rng(0)
@@ -56,9 +57,9 @@ def learn_foreign(
     if not len(away):
         raise GazestreamError("the foreign recordings have too little gaze")
 
-    folds, unseen = np.array(split.folds)[own.recording], []
-    for fold, (_, test) in zip(sorted(set(split.folds)), split, strict=True):
-        tried = _with_rarity(model, own.tokens[folds != fold], away.tokens)
+    unseen = []
+    for rows, (_, test) in zip(split.tested[:, own.recording], split, strict=True):
+        tried = _with_rarity(model, own.tokens[~rows], away.tokens)
         unseen.append(cold(Engine(tried, rules), test, card.window, card.window))
         progress(len(unseen) / (FOLDS + 1))
     outcomes = Outcomes.join(unseen)

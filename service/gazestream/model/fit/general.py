@@ -12,6 +12,7 @@ from gazestream.model.corpus import Corpus
 from gazestream.model.fit.calibration import calibrate, fit_mixture, sharpness
 from gazestream.model.fit.fitting import Fit, check_classes, fault_signatures
 from gazestream.model.fit.mirror import fit_both_ways, mirror_image
+from gazestream.model.fit.progress import Progress, between
 from gazestream.model.fit.signatures import Signatures, signatures
 from gazestream.model.fit.variations import even_pieces, varied
 from gazestream.model.splits import Split
@@ -24,12 +25,10 @@ SECONDS_A_PIECE = 4
 C = 0.2
 
 
-def fit_general(
-    corpus: Corpus, split: Split, c: float | None, progress: Callable[[float], None]
-) -> Model:
+def fit_general(corpus: Corpus, split: Split, c: float | None, progress: Progress) -> Model:
     """Fit without each fold in turn, calibrate on those folds, then fit to all."""
     inner, encoding = replace(corpus, recordings=split.recordings), corpus.encoding(position=False)
-    rng, folds = np.random.default_rng(0), np.array(split.folds)
+    rng = np.random.default_rng(0)
     found, _ = _draw(inner, PIECES, lambda piece: varied(piece, rng), rng)
     faults = fault_signatures(corpus, encoding)
     progress(0.15)
@@ -46,19 +45,18 @@ def fit_general(
     labels = inner.labels[test_set.recording]
     fits = []
     scores, by_piece = np.zeros((2, len(test_set), len(corpus.classes)))
-    for fold in np.unique(folds):
-        fits.append(fitted(found[folds[found.recording] != fold]))
-        rows = folds[test_set.recording] == fold
+    for tested in split.tested:
+        fits.append(fitted(found[~tested[found.recording]]))
+        rows = tested[test_set.recording]
         columns = fits[-1].svm.scores(test_set.tokens[rows])
         scores[rows] = fits[-1].by_class(columns)
         # Text runs one way throughout a piece, so a piece gets one choice of direction.
         by_piece[rows] = fits[-1].by_class(_means(columns, pieces[rows]))
-        progress(0.2 + 0.25 * len(fits) / len(np.unique(folds)))
+        progress(0.2 + 0.25 * len(fits) / len(split.tested))
     shift = _shift(by_piece, labels)
     models = [fit.shifted(shift).model(faults) for fit in fits]
-    unseen = list(zip(models, (test for _, test in split), strict=True))
-    calibration = calibrate(unseen, sharpness(scores + shift, labels), corpus.rules, general=True)
-    progress(0.95)
+    factor = sharpness(scores + shift, labels)
+    calibration = calibrate(corpus, split, models, factor, between(0.5, 0.95, progress))
     model = fitted(found).shifted(shift).model(faults)
     return model.with_card(calibration=calibration, training={"general": True, "c": c or C})
 

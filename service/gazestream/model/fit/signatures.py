@@ -12,6 +12,7 @@ from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Samples
 from gazestream.core.stream import Stream
 from gazestream.model.corpus import Corpus
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.model.fit.tokens import TokenRows
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording
@@ -38,6 +39,7 @@ def signatures(
     window: float,
     stride: float,
     rules: Rules | None = None,
+    progress: Progress = unreported,
 ) -> Signatures:
     """A signature every `stride` seconds, from a stream that starts afresh at each `window`."""
     engine = Engine(Model.untrained(encoding), rules)
@@ -48,17 +50,22 @@ def signatures(
             for tokens in _along(stream, part, encoding.span, stride):
                 rows.append(tokens)
                 places.append((index, stream.t - recording.samples.t[0]))
+        progress((index + 1) / len(recordings))
     index, t = np.reshape(places, (-1, 2)).T
     return Signatures(TokenRows.of(rows), index.astype(int), t)
 
 
 def corpus_signatures(
-    corpus: Corpus, encoding: Encoding, rows: int, longest_stride: float
+    corpus: Corpus,
+    encoding: Encoding,
+    rows: int,
+    longest_stride: float,
+    progress: Progress = unreported,
 ) -> Signatures:
     """Signatures of a whole corpus, from windows that overlap until there are about `rows`."""
     stride = float(np.clip(corpus.seconds.sum() / rows, corpus.span / 10, longest_stride))
     fresh = min(corpus.window, 3 * corpus.span)  # so that a stream's first seconds are learnt too
-    return signatures(corpus.recordings, encoding, fresh, stride, corpus.rules)
+    return signatures(corpus.recordings, encoding, fresh, stride, corpus.rules, progress)
 
 
 def _along(stream: Stream, samples: Samples, span: float, stride: float) -> Iterator[Array]:
