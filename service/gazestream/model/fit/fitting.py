@@ -24,6 +24,8 @@ BANK = 256
 FAULTS = 600
 FAULT_PEERS = 3000
 """How many real signatures the simulated faults are set against."""
+CLOSE = 0.002
+"""The SVM's tolerance where a few windows decide a choice, so that the order of rows does not."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Fit:
         seconds = corpus.seconds[np.unique(found.recording)].sum()
         overlap = max(len(found) * corpus.span / seconds, 1)
         weights = token_weights(found.tokens, labels, choice.weighting)
-        svm = fit_svm(found.tokens, labels, weights, choice.c / overlap)
+        svm = fit_svm(found.tokens, labels, weights, choice.c / overlap, CLOSE)
         return cls(corpus, corpus.encoding(choice.position), found, weights, svm)
 
     def scores(self, tokens: TokenRows) -> Array:
