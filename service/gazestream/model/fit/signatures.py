@@ -4,24 +4,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from gazestream.core.classify.channels import Encoding
 from gazestream.core.classify.model import Model
-from gazestream.core.classify.signature import TOKENS
 from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Array, Samples
 from gazestream.core.stream import Stream
 from gazestream.model.corpus import Corpus
+from gazestream.model.fit.progress import Progress, unreported
+from gazestream.model.fit.tokens import TokenRows
 from gazestream.model.windows import SLACK, cold_windows, duration
 from gazestream.recordings import Recording
 
 
 @dataclass(frozen=True)
 class Signatures:
-    tokens: sparse.csr_array
-    """A row for each signature, true at its winning tokens."""
+    tokens: TokenRows
     recording: Array
     """The index of each row's recording."""
     t: Array
@@ -40,6 +39,7 @@ def signatures(
     window: float,
     stride: float,
     rules: Rules | None = None,
+    progress: Progress = unreported,
 ) -> Signatures:
     """A signature every `stride` seconds, from a stream that starts afresh at each `window`."""
     engine = Engine(Model.untrained(encoding), rules)
@@ -50,20 +50,22 @@ def signatures(
             for tokens in _along(stream, part, encoding.span, stride):
                 rows.append(tokens)
                 places.append((index, stream.t - recording.samples.t[0]))
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    tokens = np.concatenate([np.zeros(0, np.int32), *rows])
-    matrix = sparse.csr_array((np.ones(len(tokens), bool), tokens, starts), (len(rows), TOKENS))
+        progress((index + 1) / len(recordings))
     index, t = np.reshape(places, (-1, 2)).T
-    return Signatures(matrix, index.astype(int), t)
+    return Signatures(TokenRows.of(rows), index.astype(int), t)
 
 
 def corpus_signatures(
-    corpus: Corpus, encoding: Encoding, rows: int, longest_stride: float
+    corpus: Corpus,
+    encoding: Encoding,
+    rows: int,
+    longest_stride: float,
+    progress: Progress = unreported,
 ) -> Signatures:
     """Signatures of a whole corpus, from windows that overlap until there are about `rows`."""
     stride = float(np.clip(corpus.seconds.sum() / rows, corpus.span / 10, longest_stride))
     fresh = min(corpus.window, 3 * corpus.span)  # so that a stream's first seconds are learnt too
-    return signatures(corpus.recordings, encoding, fresh, stride, corpus.rules)
+    return signatures(corpus.recordings, encoding, fresh, stride, corpus.rules, progress)
 
 
 def _along(stream: Stream, samples: Samples, span: float, stride: float) -> Iterator[Array]:
