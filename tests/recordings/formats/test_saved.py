@@ -73,6 +73,8 @@ def xlsx(**sheets):
     """A workbook with a sheet for each text of comma-separated values."""
 
     def cell(value):
+        if value[0] == "@":  # days, shown as a date and time
+            return f'<c s="1"><v>{value[1:]}</v></c>'
         if value[0].isdigit():
             return f"<c><v>{value}</v></c>"
         return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
@@ -86,6 +88,8 @@ def xlsx(**sheets):
             book.writestr(f"xl/{name}.xml", sheet)
             listed += f'<sheet xmlns:r="{kinds}" name="{name}" r:id="{name}"/>'
             links += f'<Relationship Id="{name}" Type="{kinds}/worksheet" Target="{name}.xml"/>'
+        styles = '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+        book.writestr("xl/styles.xml", f"<styleSheet>{styles}</styleSheet>")
         book.writestr("xl/workbook.xml", f"<workbook><sheets>{listed}</sheets></workbook>")
         book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
         root = f'<Relationship Id="a" Type="{kinds}/officeDocument" Target="xl/workbook.xml"/>'
@@ -98,6 +102,13 @@ def test_each_sheet_of_gaze_is_a_recording(write, same):
     first, second = read_recordings(write(xlsx(notes="by,me", P1=table, P2=table), "a.xlsx"))
     assert (first.name, second.name) == ("a_P1", "a_P2")
     same(second.samples, ROWS)
+
+
+def test_a_sheet_keeps_whole_numbers_as_names_and_times_across_midnight(write):
+    rows = "".join(f"@{45000 + i / 864_000},0.5,0.5,3\n" for i in (-1, 0, 1))
+    (recording,) = read_recordings(write(xlsx(gaze="t,x,y,subject\n" + rows), "a.xlsx"))
+    assert recording.subject == "3"
+    assert np.diff(recording.samples.t) == pytest.approx([0.1, 0.1], abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,17 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from gazestream.errors import GazestreamError
 from gazestream.recordings.recording import UnusableError
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 MAX_FILE_BYTES = 8 * 2**30
 MAX_DOCUMENT_BYTES = 2**30
@@ -135,23 +139,33 @@ def _in_pieces(data: bytes) -> Iterator[bytes]:
 
 
 def _sheets(path: Path) -> list[Text]:
-    import fastexcel
-    import polars as pl
+    from python_calamine import CalamineError, load_workbook
 
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()), MAX_DOCUMENT_BYTES)
-    texts = []
     try:
-        book = fastexcel.read_excel(path.read_bytes())
-        for name in book.sheet_names:
-            cells = pl.DataFrame(book.load_sheet(name, header_row=None, dtypes="string"))
-            # A CSV that was opened with the wrong separator has each whole line in one cell.
-            quotes: Any = "never" if cells.width == 1 else "necessary"
-            lines = cells.write_csv(include_header=False, quote_style=quotes).encode("utf-8")
-            texts.append(Text(partial(_in_pieces, lines), name))
-    except fastexcel.FastExcelError:
+        book = load_workbook(io.BytesIO(path.read_bytes()))  # by its content, not its suffix
+        tables = {name: _as_csv(book.get_sheet_by_name(name)) for name in book.sheet_names}
+    except CalamineError:
         raise GazestreamError("is an archive or a damaged spreadsheet; unpack it") from None
-    return texts
+    return [Text(partial(_in_pieces, lines), name) for name, lines in tables.items()]
+
+
+def _as_csv(sheet: "CalamineSheet") -> bytes:
+    table = io.StringIO()
+    if sheet.width == 1:  # a CSV that was opened with the wrong separator has whole lines as cells
+        table.writelines(f"{row[-1]}\n" for row in sheet.iter_rows())
+    else:
+        rows = (map(_as_typed, row) for row in sheet.iter_rows())
+        csv.writer(table, lineterminator="\n").writerows(rows)
+    return table.getvalue().encode("utf-8")
+
+
+def _as_typed(cell: object) -> object:
+    """The subject 3 comes as 3.0, and a time at midnight as a bare date."""
+    if type(cell) is float and cell.is_integer():
+        return int(cell)
+    return f"{cell} 00:00:00" if type(cell) is date else cell
 
 
 def _json_as_table(text: Text) -> Iterator[bytes]:
