@@ -9,10 +9,10 @@ ENV PATH=/opt/gazestream/bin:$PATH \
 FROM base AS build
 # Such as "cluster".
 ARG EXTRAS=""
-# Any value leaves out training and plots.
-ARG LIGHT=""
+# Lists of packages to leave out: "training-and-plots", "recordings", or both with a space between.
+ARG WITHOUT=""
 WORKDIR /src
-COPY pyproject.toml requirements.lock README.md LICENSE docker/training-and-plots.txt ./
+COPY pyproject.toml requirements.lock README.md LICENSE docker/*.txt ./
 COPY service service
 COPY models models
 COPY config config
@@ -20,8 +20,8 @@ COPY config config
 RUN python -m venv --without-pip /opt/gazestream \
     && pip --python /opt/gazestream/bin/python install --no-cache-dir \
         --constraint requirements.lock ".${EXTRAS:+[$EXTRAS]}" \
-    && if [ -n "$LIGHT" ]; then pip --python /opt/gazestream/bin/python uninstall --yes \
-        --requirement training-and-plots.txt; fi \
+    && for list in $WITHOUT; do pip --python /opt/gazestream/bin/python uninstall --yes \
+        --requirement "$list.txt" || exit 1; done \
     && find /opt/gazestream -type d -name tests -prune -exec rm -r {} +
 
 FROM base

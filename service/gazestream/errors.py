@@ -26,7 +26,7 @@ def about(place: object) -> Iterator[None]:
 
 @contextmanager
 def needing_packages() -> Iterator[None]:
-    """An install for a car or a home may leave out what only training and plots need."""
+    """An install for a car or a home may leave out what only training, plots and files need."""
     try:
         yield
     except ModuleNotFoundError as error:

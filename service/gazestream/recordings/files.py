@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from gazestream.core.samples import Samples, join
-from gazestream.errors import about
+from gazestream.errors import about, needing_packages
 from gazestream.recordings.formats.header import NoTableError
 from gazestream.recordings.formats.text import Text, open_texts, read_start
 from gazestream.recordings.recording import InParts, Recording
@@ -87,7 +87,7 @@ def with_warnings(recordings: Iterable[InParts], path: Path) -> Iterator[InParts
 def _guarded(items: Iterator[T], path: Path) -> Iterator[T]:
     """Name the file in errors, and keep NumPy quiet about NaN, but only while the reader runs."""
     while True:
-        with about(path), np.errstate(all="ignore"):
+        with about(path), needing_packages(), np.errstate(all="ignore"):
             item = next(items, None)
         if item is None:
             return

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from filelock import FileLock, Timeout
 from gazestream.atomic import write_file
 from gazestream.core.samples import Fov, Samples, Setup
 from gazestream.core.trials.marks import Marker
-from gazestream.errors import GazestreamError, about
+from gazestream.errors import GazestreamError, about, needing_packages
 from gazestream.recordings import manifest
 from gazestream.recordings.manifest import Entry, Manifest
 from gazestream.recordings.tail import Tail
@@ -73,9 +74,12 @@ class DatasetWriter:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
         self._takes: list[Take] = []
+        # Fail now, not after someone has been recorded.
+        with needing_packages():
+            import_module("polars")
         with about(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-        with self._manifest() as listing:  # fail now, not after someone has been recorded
+        with self._manifest() as listing:
             listing.to_bytes()
 
     def __enter__(self) -> "DatasetWriter":

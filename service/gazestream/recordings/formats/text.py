@@ -145,10 +145,10 @@ def _sheets(path: Path) -> list[Text]:
         _check_size(sum(member.file_size for member in archive.infolist()), MAX_DOCUMENT_BYTES)
     try:
         book = load_workbook(io.BytesIO(path.read_bytes()))  # by its content, not its suffix
-        tables = {name: _as_csv(book.get_sheet_by_name(name)) for name in book.sheet_names}
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        return [Text(partial(_in_pieces, _as_csv(sheet)), sheet.name) for sheet in sheets]
     except CalamineError:
         raise GazestreamError("is an archive or a damaged spreadsheet; unpack it") from None
-    return [Text(partial(_in_pieces, lines), name) for name, lines in tables.items()]
 
 
 def _as_csv(sheet: "CalamineSheet") -> bytes:

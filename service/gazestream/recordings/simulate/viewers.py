@@ -7,11 +7,11 @@ last one, and on where gaze is. simulated_fit.py fits the models.
 import json
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.signal import lfilter
 
 from gazestream.core.samples import Array, Fov, Samples
 from gazestream.recordings.simulate.gaze import saccade_seconds, track
@@ -49,6 +49,12 @@ def _fixations(model: dict[str, Array], rng: np.random.Generator) -> Iterator[tu
         place = np.abs(FOV - np.abs(FOV - (place + jump)))  # turned back at the screen's edges
 
 
+def _lingering(white: Array, memory: float) -> Array:
+    """Noise of the same spread, in which each row keeps this share of the one before."""
+    fresh = white * np.sqrt(1 - memory**2)
+    return np.array(list(accumulate(fresh, lambda last, new: memory * last + new)))
+
+
 def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
     """Endless gaze from t = 0, some seconds at a time."""
     model, rng = activities()[activity], np.random.default_rng(seed)
@@ -60,8 +66,7 @@ def simulate_viewer(activity: str, seed: int = 0) -> Iterator[Samples]:
         times = np.cumsum([0, *np.c_[seconds, pauses].flat])[:-1]
         t = np.arange(0, times[-1], 1 / RATE)
         white = rng.normal(0, model["noise"], (len(t), 2))
-        memory = model["noise_memory"]
-        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], white, axis=0)
+        noise = _lingering(white, float(model["noise_memory"]))
         phase = np.searchsorted(times, t, "right") - 1
         noise[(phase % 2 == 1) & lost[phase // 2]] = np.nan
         path = times, np.repeat(places / FOV, 2, axis=0)
