@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from gazestream.analysis.driving.alerts import spans
 from gazestream.analysis.driving.timeline import Timeline
@@ -71,7 +72,7 @@ def timeline(drive: Timeline) -> Figure:
     }
     drawn = {k: (at, v) for k, (at, v) in lines.items() if v is not None and np.isfinite(v).any()}
     heights = [0.2 * len(glances) + 0.2, *[0.8] * len(drawn), 0.2 * len(verdicts) + 0.2]
-    figure = Figure((WIDTH, sum(heights) + 0.8))
+    figure = Figure((WIDTH, sum(heights) + 0.8), layout="none")
     top, *middle, bottom = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     _bars(top, glances, "Glances")
     for axes, (label, (at, values)) in zip(middle, drawn.items(), strict=True):
@@ -83,7 +84,15 @@ def timeline(drive: Timeline) -> Figure:
     for axes in (top, *middle, bottom):
         axes.grid(axis="x", color="#e4e4e4")
         axes.set_axisbelow(True)
+    _set_margins(figure, [*top.get_yticklabels(), *bottom.get_yticklabels()])
     return figure
+
+
+def _set_margins(figure: Figure, names: Sequence[Text]) -> None:
+    """Matplotlib's own layout would draw each of a report's many figures twice."""
+    widest = max((name.get_window_extent().width for name in names), default=0) / figure.dpi
+    left, height = min(max(widest, 0.4) + 0.35, WIDTH / 2), figure.get_figheight()
+    figure.subplots_adjust(left / WIDTH, 0.45 / height, 0.97, 1 - 0.1 / height, hspace=0.15)
 
 
 def _bars(axes: Axes, rows: Bars, label: str) -> None:
