@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
 from gazestream.recordings.formats.header import Header
-from gazestream.recordings.formats.table import Rows, text_codes
+from gazestream.recordings.formats.table import Rows
 from gazestream.recordings.trackers.markers import PLAIN, parse_marker
 from gazestream.recordings.trackers.names import tidy
 from gazestream.recordings.trackers.units import MAX_TIME
@@ -42,8 +43,7 @@ class RowFilter:
         filled = sum((~np.isnan(rows.numbers[place]) for place in self.gaze), np.zeros(len(t), int))
         keep = timed | (filled >= 2 if self.gaze else self._names_a_zone(rows))
         if self.only:
-            names, codes = text_codes(rows.texts[self.only[0]], tidy)
-            keep &= (names != "" if self.only[1] == "*" else names == self.only[1])[codes]
+            keep &= _holds(rows.texts[self.only[0]], self.only[1])
             rows.words.pop(len(self.header.names), None)  # a tracker's events may be longer
         if rows.last and timed.any():
             after = len(t) - int(np.argmax(timed[::-1]))
@@ -99,3 +99,10 @@ class RowFilter:
                 if (marker := parse_marker(found[row])) and marker.rank == PLAIN:
                     del found[row]
         return {int(rows.lines[row]): text for row, text in sorted(found.items())}
+
+
+def _holds(cells: pl.Series, wanted: str) -> Array:
+    """Whether each cell has this text, in any spelling. `*` is any text."""
+    texts = cells.drop_nulls().unique().to_list()
+    fitting = [text for text in texts if (tidy(text) if wanted == "*" else tidy(text) == wanted)]
+    return cells.is_in(fitting).fill_null(not wanted).to_numpy()

@@ -162,7 +162,7 @@ class Table:
                     separator=header.separator,
                     quote_char='"' if self.quoted else None,
                     decimal_comma=self._decimal_comma,
-                    encoding="utf8-lossy",
+                    encoding="utf8" if data.isascii() else "utf8-lossy",  # lossy is slower
                     truncate_ragged_lines=True,
                     raise_if_empty=False,
                 )
@@ -203,16 +203,14 @@ class Table:
         odd = (values.is_null() & given.is_not_null()).arg_true()
         if odd.is_empty() and not self._comma_is_decimal:
             return values
-        text = given.gather(odd).str.strip_chars().str.strip_chars('"').str.to_lowercase()
-        text = text.replace(_FLAGS).str.replace("−", "-", literal=True)
-        mended = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        commas = odd.filter(text.str.contains(",", literal=True) & mended.is_not_null())
+        mended, has_comma, is_word = _mend(given.gather(odd))
+        commas = odd.filter(has_comma)
         for row in self._unclear(given, values, commas).head(1):
             raise GazestreamError(
                 f"line {rows.lines[row]}: {self.header.names.shown(place)!r} is "
                 f"{given[row][:40]!r}, and it is unclear which mark is decimal; save plain numbers"
             )
-        if len(wrong := odd.filter(mended.is_null() & ~text.is_in(_NO_NUMBER))):
+        if len(wrong := odd.filter(is_word)):
             rows.words[place] = given.clear(len(given)).scatter(wrong, given.gather(wrong))
         if len(commas) < len(odd) and place < self.header.width:
             self._as_text.add(place)
@@ -228,6 +226,24 @@ class Table:
             return points
         thousands = not self._comma_is_decimal and given.gather(commas).str.contains(_GROUPED).all()
         return commas.head(int(thousands and (self.header.separator == "," or others.any())))
+
+
+def _mend(cells: pl.Series) -> pl.DataFrame:
+    """For each odd cell: its number, whether that has a comma, and whether it is a word instead."""
+    runs = cells.rle().struct.unnest()  # a tracker's marks of loss and its messages repeat
+    text, number = pl.col("value"), pl.col("number")
+    tidied = text.str.strip_chars().str.strip_chars('"').str.to_lowercase()
+    table = (
+        runs.lazy()
+        .with_columns(tidied.replace(_FLAGS).str.replace("−", "-", literal=True))
+        .with_columns(number=text.str.replace(",", ".", literal=True).cast(float, strict=False))
+        .select(
+            number,
+            has_comma=text.str.contains(",", literal=True) & number.is_not_null(),
+            is_word=number.is_null() & ~text.is_in(_NO_NUMBER),
+        )
+    )
+    return table.collect()[np.repeat(np.arange(len(runs)), runs["len"].to_numpy())]
 
 
 def _to_seconds(cells: pl.Series) -> pl.Series:
@@ -285,11 +301,11 @@ def single_spaces(data: bytes) -> bytes:
 
 def text_codes(cells: pl.Series, clean: Callable[[str], str]) -> tuple[Array, Array]:
     """A column's distinct texts, and the place of each row's text among them."""
-    runs = cells.rle().struct
-    values = runs.field("value").to_list()
+    runs = cells.rle().struct.unnest()
+    values = runs["value"].to_list()
     places: dict[str, int] = {}
     known = {
         cell: places.setdefault(clean(cell or ""), len(places)) for cell in dict.fromkeys(values)
     }
     codes = np.fromiter(map(known.__getitem__, values), np.uint32, len(values))
-    return np.array(list(places), dtype=object), np.repeat(codes, runs.field("len").to_numpy())
+    return np.array(list(places), dtype=object), np.repeat(codes, runs["len"].to_numpy())
