@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from gazestream.core.signal.zones import Zone
 from gazestream.errors import GazestreamError
+from gazestream.live.edits.drawing import Change, Drawing
 from gazestream.live.edits.export import whole_config
-from gazestream.live.edits.layout import Change, Layout
 from gazestream.live.edits.zones import Zones
 from gazestream.live.hub import Hub
 from gazestream.settings import load_settings
@@ -135,12 +135,12 @@ def test_each_shipped_config_is_exported_whole(name, config):
     assert load_settings(config).model_dump() == settings.model_dump()
 
 
-LAYOUTS = st.dictionaries(st.sampled_from("abcde"), st.sampled_from([None, 1, 2])).map(
-    lambda dwells: Layout(zones=[Zone(name=name, dwell=dwell) for name, dwell in dwells.items()])
+DRAWINGS = st.dictionaries(st.sampled_from("abcde"), st.sampled_from([None, 1, 2])).map(
+    lambda dwells: Drawing(zones=[Zone(name=name, dwell=dwell) for name, dwell in dwells.items()])
 )
 
 
-@given(LAYOUTS, LAYOUTS, LAYOUTS)
+@given(DRAWINGS, DRAWINGS, DRAWINGS)
 def test_edits_that_are_brought_back_change_only_what_they_touched(original, edited, other):
     assert not original.with_edits(original, edited).differences(edited)
     merged = other.with_edits(original, edited)

@@ -26,19 +26,19 @@ def whole_config(settings: Settings, engine: Engine, taught: dict[str, Path]) ->
         keys["model"] = str(taught[GENERAL])
     hidden = _hide(keys)
     written = keys.pop("streams", {})
-    keys |= _layout(engine.rules)
+    keys |= _drawing(engine.rules)
     for pattern, own in settings.streams.items():
         table = keys.setdefault("streams", {})[pattern] = written.get(pattern, {})
         if taught.keys() & {pattern, GENERAL}:  # it must not inherit the general taught model
             table["model"] = str(taught.get(pattern, own.model))
-        layout = _layout(engine.tables[pattern].rules)
-        if layout != _layout(engine.rules) or table.keys() & layout.keys():
-            table |= layout
+        drawing = _drawing(engine.tables[pattern].rules)
+        if drawing != _drawing(engine.rules) or table.keys() & drawing.keys():
+            table |= drawing
     notes = [f"# The {name} is left out: set GAZESTREAM_{name.upper()}.\n" for name in hidden]
     return "".join(notes) + _toml(keys)
 
 
-def _layout(rules: Rules) -> dict[str, list[dict[str, Any]]]:
+def _drawing(rules: Rules) -> dict[str, list[dict[str, Any]]]:
     parts = {"zones": rules.zones, "gestures": rules.gestures}
     return {
         kind: [item.model_dump(mode="json", exclude_defaults=True) for item in items]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gazestream.atomic import write_file
 from gazestream.errors import GazestreamError, about
-from gazestream.live.edits.layout import Layout
+from gazestream.live.edits.drawing import Drawing
 from gazestream.live.teach_folder import hashed_name, make_teach_folder
 from gazestream.settings import Settings
 
@@ -27,10 +27,10 @@ Pictures = dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]+\.(png|jpeg|webp)$
 
 
 class Edit(BaseModel):
-    """What the user made of the config's layout."""
+    """What the user made of the config's drawing."""
 
-    configured: Layout
-    edited: Layout
+    configured: Drawing
+    edited: Drawing
     pictures: Pictures = {}
     """Those that a reset took away with it."""
 
@@ -41,7 +41,7 @@ class Contents(BaseModel):
     table: str
     pictures: Pictures = {}
     edit: Edit | None = None
-    """It is in effect for as long as the config's layout is the one that was edited."""
+    """It is in effect for as long as the config's drawing is the one that was edited."""
     set_aside: list[Edit] = []
     """Earlier edits that can be brought back, the latest last."""
 

@@ -6,7 +6,7 @@ import time
 from pydantic import ValidationError
 
 from gazestream.errors import GazestreamError, first_problem
-from gazestream.live.edits.layout import Change, Layout
+from gazestream.live.edits.drawing import Change, Drawing
 from gazestream.live.edits.store import Edit, Store
 from gazestream.live.hub import Hub
 
@@ -21,7 +21,7 @@ class Zones:
         self._hub, self._table = hub, table
         self.store = store = Store(hub.settings, table)
         self._rules = hub.settings.tables[table].rules
-        self.layout = self.configured = Layout.of(self._rules)
+        self.drawing = self.configured = Drawing.of(self._rules)
         self.revision = 0
         """It rises with each change, also across restarts."""
         self.edited: list[str] = []
@@ -40,13 +40,13 @@ class Zones:
         self._take_stock()
 
     async def change(self, change: Change) -> None:
-        self._use(self.layout.changed(change))
+        self._use(self.drawing.changed(change))
         await self._save()
 
     async def reset(self, seen: int) -> None:
         """Go back to the config's zones and to no pictures. The edits can be brought back."""
         self._check(seen)
-        contents, edited = self.store.contents, self.layout
+        contents, edited = self.store.contents, self.drawing
         self._use(self.configured)
         self._set_aside(Edit(configured=self.configured, edited=edited, pictures=contents.pictures))
         contents.pictures = {}
@@ -55,7 +55,7 @@ class Zones:
     async def bring_back(self, seen: int) -> None:
         """Make the latest edits that were set aside again, on the zones as they now are."""
         edit, contents = self._offered(seen), self.store.contents
-        self._use(self.layout.with_edits(edit.configured, edit.edited))
+        self._use(self.drawing.with_edits(edit.configured, edit.edited))
         contents.pictures = edit.pictures | contents.pictures
         contents.set_aside.pop()
         await self._save()
@@ -75,17 +75,20 @@ class Zones:
             raise GazestreamError("no edits are set aside")
         return self.store.contents.set_aside[-1]
 
-    def _use(self, layout: Layout) -> None:
+    def _use(self, drawing: Drawing) -> None:
         try:
-            rules = layout.rules(self._rules)
+            rules = drawing.rules(self._rules)
         except ValidationError as error:
             raise GazestreamError(first_problem(error).cause) from None
         engine = self._hub.engine.changed(self._table, rules=rules)
         station = engine.tables[self._table]
         station.layouts(station.field_of_view(None))  # raises for zones in pixels without a screen
         self._hub.use(engine)
-        edit = Edit(configured=self.configured, edited=layout)
-        self.layout, self.store.contents.edit = layout, None if layout == self.configured else edit
+        edit = Edit(configured=self.configured, edited=drawing)
+        self.drawing, self.store.contents.edit = (
+            drawing,
+            None if drawing == self.configured else edit,
+        )
 
     def _set_aside(self, edit: Edit) -> None:
         """There is nothing to offer if the config has taken the edits over, as after an export."""
@@ -95,12 +98,12 @@ class Zones:
             contents.set_aside = [*contents.set_aside, edit][-MAX_SET_ASIDE:]
 
     def _would_change(self, edit: Edit) -> list[str]:
-        return self.layout.differences(self.layout.with_edits(edit.configured, edit.edited))
+        return self.drawing.differences(self.drawing.with_edits(edit.configured, edit.edited))
 
     def _take_stock(self) -> None:
         set_aside = self.store.contents.set_aside
         self.revision = max(self.revision + 1, time.time_ns() // 10**6)
-        self.edited = self.layout.differences(self.configured)
+        self.edited = self.drawing.differences(self.configured)
         self.offer = self._would_change(set_aside[-1]) if set_aside else None
 
     async def _save(self) -> None:

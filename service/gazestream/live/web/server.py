@@ -28,7 +28,7 @@ from gazestream.live.web.metrics import Metrics
 from gazestream.live.web.outbox import Clients
 from gazestream.live.web.page.controls import Controls
 from gazestream.live.web.page.pages import Pages
-from gazestream.live.web.page.setup import Setup
+from gazestream.live.web.page.setup import SetupPanel
 from gazestream.live.web.source import HubSource, Source
 from gazestream.settings import Address, Settings, secret
 
@@ -47,7 +47,7 @@ class Dashboard:
     def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
         self._source, self._settings, self._controls = source, settings, controls
         self._roster, self._clients = Roster(), Clients()
-        self._setup = Setup(source, settings, controls)
+        self._setup = SetupPanel(source, settings, controls)
         self._pages = Pages(source, self._roster, self._clients)
         self._more_routes: list[web.AbstractRouteDef] = []
         self._pages.panels["setup"] = self._setup.panel

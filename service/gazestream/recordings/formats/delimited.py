@@ -10,9 +10,9 @@ import numpy as np
 
 from gazestream.core.samples import MIN_CONFIDENCE, TEXT_COLUMNS, Array, Fov, Samples, join
 from gazestream.errors import GazestreamError
+from gazestream.recordings.formats.catalogue import Catalogue, Key, Texts, group_rows
 from gazestream.recordings.formats.cells import FORMAT, FORMAT_COLUMN, read_name, read_text, unguard
 from gazestream.recordings.formats.recognise import recognise
-from gazestream.recordings.formats.roster import Key, Roster, Texts, group_rows
 from gazestream.recordings.formats.rows import RowFilter
 from gazestream.recordings.formats.table import Rows, Table, text_codes
 from gazestream.recordings.formats.text import Text
@@ -89,7 +89,7 @@ class TableReader:
         # Trackers write their event messages unquoted, with any quotes that those hold.
         self.table.quoted = not only or header.separator != "\t" or (header.line or "")[:1] == '"'
 
-        self.roster = Roster()
+        self.catalogue = Catalogue()
         self.markers: dict[Key, list[tuple[float, Marker]]] = defaultdict(list)
         self.named: set[str] = set()
         """The recordings that rows of events name, and perhaps no sample."""
@@ -104,15 +104,17 @@ class TableReader:
             "subject",
             "label",
         }:
-            self.roster.note(("", ""), 0, _END, set())  # one recording, so no need to look ahead
+            self.catalogue.note(("", ""), 0, _END, set())  # one recording, so no need to look ahead
         elif hold or self.table.text.is_short:
             blocks = list(map(self._note_recordings, blocks))
         else:
             deque(map(self._note_recordings, blocks), 0)
             blocks = self._blocks()
-        self.roster.close()
+        self.catalogue.close()
         profile = self.mapping.profile
-        names = self.roster.names(stem, "recording" in self.given or not profile.names("recording"))
+        names = self.catalogue.names(
+            stem, "recording" in self.given or not profile.names("recording")
+        )
         waiting: dict[Key, deque[Samples]] = defaultdict(deque)
         progress, done = self._samples(blocks, waiting), -1
 
@@ -121,11 +123,11 @@ class TableReader:
             while True:
                 while waiting[key]:
                     yield waiting[key].popleft()
-                if done >= self.roster.listed[key].last_block:
+                if done >= self.catalogue.listed[key].last_block:
                     return
                 done = next(progress, _END)
 
-        for key, entry in self.roster.listed.items():
+        for key, entry in self.catalogue.listed.items():
             samples = parts(key) if profile.ordered else _in_order(parts(key))
             if (first := next(samples, None)) is None:
                 raise UnusableError("holds no samples")
@@ -169,7 +171,7 @@ class TableReader:
             if "label" in block.texts:
                 names, codes = block.texts["label"]
                 labels = set(names if len(names) == 1 else names[np.unique(codes[rows])])
-            self.roster.note(key, int(block.rows.lines[rows][0]), block.number, labels)
+            self.catalogue.note(key, int(block.rows.lines[rows][0]), block.number, labels)
         return block
 
     def _with_markers(self, blocks: Iterator[_Block]) -> Iterator[_Block]:
@@ -200,9 +202,9 @@ class TableReader:
         for block in blocks:
             while self.markers:
                 key, found = self.markers.popitem()
-                markers[key := self.roster.filled_in(key)].extend(found)
+                markers[key := self.catalogue.filled_in(key)].extend(found)
                 timelines[key] = Timeline(markers[key], rank)
-            groups = self.roster.whole(block.groups)
+            groups = self.catalogue.whole(block.groups)
             for key, rows in groups.items():
                 if not self.screens.get(key):
                     self.screens[key] = self._screen(block.rows, rows, key[0])

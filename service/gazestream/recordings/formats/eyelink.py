@@ -20,7 +20,7 @@ from gazestream.recordings.trackers.names import Column
 from gazestream.recordings.trackers.options import ReadOptions
 from gazestream.recordings.trackers.profiles import built_in
 
-MAX_LAYOUT_CHANGES = 2_000
+MAX_MODE_CHANGES = 2_000
 
 _NOTE = re.compile(rb'\n"?(START|SAMPLES|END|MSG)[\t ;,"]([^\n]{0,1000})', re.IGNORECASE)
 _MESSAGE = re.compile(r'[\s;,"]*(\d+(?:[.,]5)?)[\s;,"]+(?:(-?\d+) +(?=\D))?(.*?)[\s;,"]*')
@@ -31,7 +31,7 @@ Box = tuple[float, ...]
 
 
 @dataclass
-class _Layout:
+class _Mode:
     """What holds from a place in the file until the next change."""
 
     eyes: int
@@ -44,24 +44,24 @@ class _Notes:
     """What the lines between the samples say."""
 
     def __init__(self, text: Text) -> None:
-        self.layouts: dict[tuple[int, int], _Layout] = {}
+        self.modes: dict[tuple[int, int], _Mode] = {}
         """By the block and the byte at which each starts."""
         self.resolutions: list[list[float]] = []
         """The pixels a degree of each stretch of samples."""
         self.markers: list[tuple[float, Marker]] = []
         self.separator = ""
         self._boxes: dict[bytes, Box] = {}
-        self._layout: _Layout | None = None
+        self._mode: _Mode | None = None
         for number, (block, _) in enumerate(text.blocks()):
             block = b"\n" + block
             for found in _NOTE.finditer(block):
                 self._take(found[1].upper(), found[2], (number, found.start()))
             # Before the first START, the results of a calibration look like samples.
-            start = min((at for n, at in self.layouts if n == number), default=0)
+            start = min((at for n, at in self.modes if n == number), default=0)
             if not self.separator and (first := _SAMPLE.search(block, start)):
                 self.separator = first[1].decode("ascii")
-        for layout in self.layouts.values():  # some experiments state the screen only later
-            layout.box = layout.box or next(iter(self._boxes.values()), None)
+        for mode in self.modes.values():  # some experiments state the screen only later
+            mode.box = mode.box or next(iter(self._boxes.values()), None)
 
     def _take(self, kind: bytes, rest: bytes, place: tuple[int, int]) -> None:
         upper = rest.upper()
@@ -83,61 +83,61 @@ class _Notes:
             if kind == b"SAMPLES" and b"GAZE" not in upper:
                 raise GazestreamError("holds HREF or raw samples, not gaze; run edf2asc with -sg")
             rate = _numbers(upper.partition(b"RATE")[2])
-            doubled = rate[0] > 1000 if rate else bool(self._layout and self._layout.doubled)
+            doubled = rate[0] > 1000 if rate else bool(self._mode and self._mode.doubled)
             box = self._boxes.get(b"GAZE") or self._boxes.get(b"DISPLAY")
-            if (layout := _Layout(eyes, doubled, box)) != self._layout:
-                self._layout = self.layouts[place] = layout
-                if len(self.layouts) > MAX_LAYOUT_CHANGES:
-                    raise GazestreamError(f"changes its layout over {MAX_LAYOUT_CHANGES:,} times")
+            if (mode := _Mode(eyes, doubled, box)) != self._mode:
+                self._mode = self.modes[place] = mode
+                if len(self.modes) > MAX_MODE_CHANGES:
+                    raise GazestreamError(f"changes its layout over {MAX_MODE_CHANGES:,} times")
 
 
 def read_eyelink(text: Text, stem: str, options: ReadOptions) -> Iterator[InParts]:
     notes = _Notes(text)
     if not notes.separator:
         raise UnusableError("holds no samples; run edf2asc without -e or -ns")
-    if not notes.layouts:
+    if not notes.modes:
         raise GazestreamError("has no START line to name the eyes; run edf2asc without -s or -ne")
     parts = _parts(text, notes, options)
     if (first := next(parts, None)) is None:
         raise UnusableError("holds no samples that can be read")
-    screen, fov = _screen([*notes.layouts.values()][-1], options), None
+    screen, fov = _screen([*notes.modes.values()][-1], options), None
     if screen and notes.resolutions:
         degrees = np.array(screen) / np.median(notes.resolutions, axis=0)
         fov = Fov(*degrees.tolist()) if degrees.max() <= 360 else None
     yield Recording(stem, first, fov=fov, setup="screen", screen=screen), chain([first], parts)
 
 
-def _screen(layout: _Layout, options: ReadOptions) -> Size | None:
-    return (layout.box[2], layout.box[3]) if layout.box else options.screen
+def _screen(mode: _Mode, options: ReadOptions) -> Size | None:
+    return (mode.box[2], mode.box[3]) if mode.box else options.screen
 
 
-def _stretches(text: Text, notes: _Notes) -> Iterator[tuple[_Layout, bytes]]:
-    """The file's lines, cut wherever the layout changes."""
-    layout = None
+def _stretches(text: Text, notes: _Notes) -> Iterator[tuple[_Mode, bytes]]:
+    """The file's lines, cut wherever the mode changes."""
+    mode = None
     for number, (block, _) in enumerate(text.blocks()):
         block = b"\n" + block
-        changes = [at for n, at in notes.layouts if n == number]
+        changes = [at for n, at in notes.modes if n == number]
         for start, end in pairwise(sorted({0, *changes, len(block)})):
-            if layout := notes.layouts.get((number, start), layout):
-                yield layout, block[start:end]
+            if mode := notes.modes.get((number, start), mode):
+                yield mode, block[start:end]
 
 
 def _parts(text: Text, notes: _Notes, options: ReadOptions) -> Iterator[Samples]:
     profile, timeline = built_in()["eyelink"], Timeline(notes.markers, WORDED)
     previous, checked = np.nan, False
-    for layout, lines in _stretches(text, notes):
-        columns = _columns(lines, layout.eyes, notes.separator)
+    for mode, lines in _stretches(text, notes):
+        columns = _columns(lines, mode.eyes, notes.separator)
         if not len(t := columns[0]):
             continue
-        if layout.doubled:
+        if mode.doubled:
             t, previous = t + 0.5 * (np.diff(t, prepend=previous) == 0), t[-1]
-        places = range(1, 3 * layout.eyes, 3)
+        places = range(1, 3 * mode.eyes, 3)
         eyes = [Eye((Column(place), Column(place + 1))) for place in places]
         mapping = Mapping(profile, "x", eyes, {"pupil": [Column(place + 2) for place in places]})
-        samples, screen = mapping.read(columns.__getitem__, t / 1000), _screen(layout, options)
+        samples, screen = mapping.read(columns.__getitem__, t / 1000), _screen(mode, options)
         assert samples.x is not None and samples.y is not None
-        if layout.box and any(layout.box[:2]):
-            samples.x, samples.y = samples.x - layout.box[0], samples.y - layout.box[1]
+        if mode.box and any(mode.box[:2]):
+            samples.x, samples.y = samples.x - mode.box[0], samples.y - mode.box[1]
         if not checked and len((tracked := units.some_tracked(samples.x, samples.y))[0]):
             checked = bool(units.with_checked_unit(*tracked, profile, screen))
         samples.trial, samples.stimulus = timeline.at(samples.t)

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from gazestream.core.signal.zones import Table
 from gazestream.errors import GazestreamError, first_problem
-from gazestream.live.edits.layout import Change
+from gazestream.live.edits.drawing import Change
 from gazestream.live.edits.zones import Zones
 from gazestream.live.teach.steps import Teach
 

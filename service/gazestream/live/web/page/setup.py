@@ -9,8 +9,8 @@ from aiohttp import web
 from gazestream.core.rules.gestures import confirmed
 from gazestream.core.signal.zones import Icon
 from gazestream.core.station import Station
+from gazestream.live.edits.drawing import Drawing, wiring_of
 from gazestream.live.edits.export import whole_config
-from gazestream.live.edits.layout import Layout, wiring_of
 from gazestream.live.edits.store import MAX_PICTURE, Store
 from gazestream.live.web import files
 from gazestream.live.web.api import asked_table, model_of
@@ -19,7 +19,7 @@ from gazestream.live.web.source import Source
 from gazestream.settings import Settings
 
 
-class Setup:
+class SetupPanel:
     def __init__(self, source: Source, settings: Settings, controls: Controls | None) -> None:
         self._source, self._settings, self._controls = source, settings, controls
         self._stores = {
@@ -80,7 +80,7 @@ class Setup:
 
 def _described(station: Station) -> dict[str, Any]:
     rules = station.rules
-    return Layout.of(rules).model_dump(exclude_none=True) | {
+    return Drawing.of(rules).model_dump(exclude_none=True) | {
         "fov": station.field_of_view(None),
         "screen": station.screen,
         "watches": rules.watches,

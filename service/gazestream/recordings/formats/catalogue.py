@@ -42,7 +42,7 @@ class Listed:
         return max(self.labels) if len({label.casefold() for label in self.labels}) == 1 else None
 
 
-class Roster:
+class Catalogue:
     """Is shown each block of a table, and then names its recordings."""
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ class Change(Table):
     gestures: tuple[Swap[Gesture], ...] = ()
 
 
-class Layout(Table):
+class Drawing(Table):
     """Zones and gestures, without their wiring."""
 
     zones: tuple[Zone, ...] = ()
@@ -40,27 +40,27 @@ class Layout(Table):
     def of(cls, rules: Rules) -> Self:
         return cls(zones=_unwired(rules.zones), gestures=_unwired(rules.gestures))
 
-    def changed(self, change: Change) -> "Layout":
+    def changed(self, change: Change) -> "Drawing":
         """Refuses a change to anything that is no longer as the user saw it."""
-        return Layout(
+        return Drawing(
             zones=_swapped(self.zones, change.zones),
             gestures=_swapped(self.gestures, change.gestures),
         )
 
-    def with_edits(self, original: "Layout", edited: "Layout") -> "Layout":
-        """This layout, after all that was done to `original` to make `edited`."""
-        return Layout(
+    def with_edits(self, original: "Drawing", edited: "Drawing") -> "Drawing":
+        """This drawing, after all that was done to `original` to make `edited`."""
+        return Drawing(
             zones=tuple(_redone(self.zones, original.zones, edited.zones)),
             gestures=tuple(_redone(self.gestures, original.gestures, edited.gestures)),
         )
 
-    def differences(self, other: "Layout") -> list[str]:
+    def differences(self, other: "Drawing") -> list[str]:
         """The names of what only one of the two has, or what they have differently."""
         unlike = {*self.zones, *self.gestures} ^ {*other.zones, *other.gestures}
         return sorted({item.name for item in unlike})
 
     def rules(self, configured: Rules) -> Rules:
-        """The config's rules with this layout, and each command wired as the config has it."""
+        """The config's rules with this drawing, and each command wired as the config has it."""
         wiring = {command.name: wiring_of(command) for command in configured.commands}
         zones = [z.model_copy(update=wiring.get(z.name)) if z.dwell else z for z in self.zones]
         gestures = [g.model_copy(update=wiring.get(g.name)) for g in self.gestures]
