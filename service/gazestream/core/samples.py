@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -98,6 +99,7 @@ BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
 NARROW = 2
 """The width of a BINARY row. A wider row has a float64 for each of so many ROW_COLUMNS."""
 ROW_COLUMNS = ("t", "x", "y", "pupil", "speed_kmh", "eyelid", "head_yaw", "head_pitch")
+_NEEDED = frozenset(ROW_COLUMNS[:3])
 
 
 class Packed(Samples):
@@ -115,6 +117,12 @@ class Packed(Samples):
         self.__class__ = Samples  # type: ignore[assignment]
         Samples.__init__(self, **_unpacked(self.frame, self.width))
         return getattr(self, name)
+
+
+@lru_cache(256)
+def row_width(*keys: str) -> int:
+    """The width of the rows that hold these columns, or 0 if none do."""
+    return 1 + max(map(ROW_COLUMNS.index, keys)) if _NEEDED <= {*keys} <= {*ROW_COLUMNS} else 0
 
 
 def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
@@ -135,12 +143,13 @@ def _unpacked(frame: bytes | bytearray, width: int) -> dict[str, Any]:
         rows = np.frombuffer(frame, BINARY)
         return {"t": rows["t"], "x": rows["x"], "y": rows["y"]}
     columns = zip(ROW_COLUMNS, np.frombuffer(frame).reshape(-1, width).T, strict=False)
-    return {key: c for key, c in columns if key in ROW_COLUMNS[:3] or not np.isnan(c).all()}
+    return {key: c for key, c in columns if key in _NEEDED or not np.isnan(c).all()}
 
 
 COLUMNS = tuple(column.name for column in fields(Samples) if column.init)
 TEXT_COLUMNS = ("zone", "trial", "stimulus")
-_every_column, _beside_gaze = attrgetter(*COLUMNS), attrgetter(*ROW_COLUMNS[3:])
+_every_column = attrgetter(*COLUMNS)
+_beside_gaze = attrgetter(*ROW_COLUMNS[3:])
 
 
 def join(parts: Sequence[Samples]) -> Samples:

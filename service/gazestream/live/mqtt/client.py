@@ -98,12 +98,14 @@ class Client(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._on_read()
+        self._outbox.flush_due = True
         try:
             self._packets.feed(data)
-            self._outbox.flush()
         except ValueError:
             self._cause = ConnectionError("its answer is not MQTT")
             self.close()
+        finally:
+            self._outbox.flush()
 
     def connection_lost(self, error: Exception | None) -> None:
         self._cause = error if isinstance(error, OSError) else self._cause

@@ -28,7 +28,7 @@ MAX_ROUTES, LONGEST_ROUTED = 1 << 14, 1024
 
 Handler = Callable[[Any, bytes], None]
 """Takes the topic, or what was read from it, and the payload."""
-_Route = list[tuple[Handler, object]]
+_Route = tuple[tuple[Handler, object], ...]
 
 
 class Connection:
@@ -162,7 +162,7 @@ class Connection:
 
     def _route(self, raw: bytes) -> _Route:
         topic = raw.decode(errors="replace")
-        route = [(h, read(topic)) for topics, h, read in self._handlers if matches(topics, topic)]
+        route = tuple((h, read(topic)) for t, h, read in self._handlers if matches(t, topic))
         if len(self._routes) >= MAX_ROUTES:
             self._routes.clear()
         if len(raw) <= LONGEST_ROUTED:
@@ -171,7 +171,7 @@ class Connection:
 
     def _recalled(self, raw: bytes) -> _Route:
         topic = raw.decode(errors="replace")
-        return [(h, topic) for topics, h in self._recalls.items() if matches(topics, topic)]
+        return tuple((h, topic) for topics, h in self._recalls.items() if matches(topics, topic))
 
     def _dispatch(self, raw: bytes, payload: bytes, retained: int) -> None:
         try:

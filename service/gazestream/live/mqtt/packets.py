@@ -117,30 +117,38 @@ class Packets:
             data, self._begun = bytes(self._begun), bytearray()
         at, have, deliver, limit = 0, len(data), self._deliver, self._limit
         while at + 1 < have:
-            size, body = data[at + 1], at + 2
+            first, size, body = data[at], data[at + 1], at + 2
             if size > 127:
-                size, shift = size & 127, 7
-                while body < have and data[body] > 127 and shift < 21:
-                    size, shift, body = size | (data[body] & 127) << shift, shift + 7, body + 1
-                if body == have:
-                    break
-                size, body = size | data[body] << shift, body + 1
-            end = body + (size if size < limit else limit)
+                if body < have and data[body] < 128:  # as for most frames of gaze
+                    size, body = size - 128 + 128 * data[body], body + 1
+                else:
+                    size, body = _long_size(data, at + 1)
+            end = body + size if size < limit else body + limit
             if end > have:
                 self._missing = end - have
                 break
-            if data[at] & 0xFE == PUBLISH and size >= 2:
-                payload = body + 2 + (data[body] << 8 | data[body + 1])
+            if (first == PUBLISH or first == PUBLISH | 1) and size >= 2:
+                payload = body + 2 + 256 * data[body] + data[body + 1]
                 if payload > end:
                     raise ValueError("the packet is cut short")
-                deliver(data[body + 2 : payload], data[payload:end], data[at] & 1)
+                deliver(data[body + 2 : payload], data[payload:end], first - PUBLISH)
             else:
-                self._control(data[at], data[body:end])
+                self._control(first, data[body:end])
             at = body + size
         if at < have:
             self._begun += data[at:]
         elif at > have:
             self._skip = at - have
+
+
+def _long_size(data: bytes, at: int) -> tuple[int, int]:
+    """A body's size, of up to four bytes, and where it starts: past the end, if it is not whole."""
+    size = 0
+    for place, byte in enumerate(data[at : at + 4]):
+        size |= (byte & 127) << 7 * place
+        if byte < 128 or place == 3:
+            return size, at + place + 1
+    return 0, len(data) + 1
 
 
 class Outbox:
@@ -149,13 +157,18 @@ class Outbox:
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._soon = transport, asyncio.get_running_loop().call_soon
         self._packets: list[bytes] = []
+        self.flush_due = False
+        """Whoever is about to flush anyway can set this, and spare the loop a turn."""
 
     def add(self, packet: bytes) -> None:
-        if not self._packets:
+        if not self.flush_due:
+            self.flush_due = True
             self._soon(self.flush)
         self._packets.append(packet)
 
     def flush(self) -> None:
-        if self._packets and not self._transport.is_closing():
-            self._transport.write(b"".join(self._packets))
-        self._packets.clear()
+        self.flush_due = False
+        if packets := self._packets:
+            if not self._transport.is_closing():
+                self._transport.write(b"".join(packets))
+            packets.clear()

@@ -1,5 +1,6 @@
 """What trackers send over MQTT: JSON samples, JSON frames and binary frames."""
 
+import math
 import re
 import struct
 from contextlib import suppress
@@ -11,7 +12,16 @@ from pydantic import ConfigDict, Field, OnErrorOmit, TypeAdapter, ValidationErro
 from typing_extensions import TypedDict
 
 from gazestream.core.classify.model import Degrees
-from gazestream.core.samples import BINARY, MIN_CONFIDENCE, TEXT_COLUMNS, Packed, Samples, Setup
+from gazestream.core.samples import (
+    BINARY,
+    MIN_CONFIDENCE,
+    ROW_COLUMNS,
+    TEXT_COLUMNS,
+    Packed,
+    Samples,
+    Setup,
+    row_width,
+)
 from gazestream.core.signal.clock import HOLD, HOLE
 from gazestream.core.trials.marks import Marker
 from gazestream.errors import GazestreamError, first_problem
@@ -23,6 +33,7 @@ _BRIEF = int(MAX_SECONDS / HOLE)
 """So few samples cannot cover that."""
 BRIEF_SIZES = frozenset(range(16, 16 * _BRIEF + 1, 16))
 """A binary frame of one of these sizes needs no further check."""
+_PLACES = {key: place for place, key in enumerate(ROW_COLUMNS)}
 
 FORMS = (("x", "y"), ("zone",), ("yaw", "pitch"))
 """The ways to give gaze. Of several in one message, the first counts."""
@@ -111,13 +122,14 @@ def read_json(payload: bytes) -> Samples:
         payload = _EMPTY.sub(b"null", payload)
     found = _as_frame(payload)
     count = len(found["t"])
-    if len(found) == 3 and count <= _BRIEF and (frame := _as_binary(found, count)):
-        return Packed(frame)
     for key, values in found.items():
         if not isinstance(values, list):
-            values = [values] * count
+            found[key] = [values] * count
         elif len(values) != count:
             raise GazestreamError(f"t has {count} values, but {key} has {len(values)}")
+    if count <= _BRIEF and (width := row_width(*found)):
+        return Packed(_as_rows(found, count, width), width)
+    for key, values in found.items():
         if key in TEXT_COLUMNS:
             found[key] = np.array(["" if name is None else str(name) for name in values], object)
         else:
@@ -131,14 +143,15 @@ def read_json(payload: bytes) -> Samples:
     return _short(Samples(**gaze, **others))
 
 
-def _as_binary(found: dict[str, Any], count: int) -> bytes:
-    """Nothing, unless these are plain positions. Packing a few costs less than making arrays."""
-    values = found["t"] * 3
+def _as_rows(found: dict[str, list[Number]], count: int, width: int) -> bytes:
+    """For a few samples, this takes a third of the time of making arrays."""
+    values: list[Number] = [math.nan] * (count * width)
+    for key, column in found.items():
+        values[_PLACES[key] :: width] = column
     try:
-        values[::3], values[1::3], values[2::3] = found["t"], found["x"], found["y"]
-        return struct.pack("<" + "dff" * count, *values)
-    except (KeyError, ValueError, TypeError, OverflowError, struct.error):
-        return b""
+        return struct.pack(f"{len(values)}d", *values)
+    except struct.error:  # some are null
+        return np.array(values, float).tobytes()
 
 
 def _form(found: dict[str, Any]) -> tuple[str, ...]:
