@@ -72,7 +72,7 @@ def floor(streams):
     with suppress(pylsl.util.LostError):
         for count in range(sys.maxsize):
             _, stamp = inlets[len(inlets) // 2].pull_sample()
-            if count % 20 == 19:
+            if count % 21 == 20:  # from each place in a chunk, as a fixation may end at any
                 out.push_sample(["{}"], stamp)
 
 

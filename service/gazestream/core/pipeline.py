@@ -13,7 +13,7 @@ from gazestream.core.jit import Array, HotKernel, Record, clear, pointer, record
 from gazestream.core.port import PORT, ROOM
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
 from gazestream.core.rules.plan import PLAN
-from gazestream.core.samples import NARROW
+from gazestream.core.samples import APART, NARROW
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone
@@ -148,7 +148,10 @@ def _read(sample: Record, values: Array, halves: Array, at: int, width: int, nam
     """Numbers are as precise as a binary frame, so that every way in gives the same result."""
     row = values[at : at + width]
     sample.t = row[0]
-    if width == NARROW:
+    if width == APART:
+        count = len(values) // NARROW
+        sample.x, sample.y = halves[2 * count + at], halves[3 * count + at]
+    elif width == NARROW:
         sample.x, sample.y = halves[2 * at + 2], halves[2 * at + 3]
     elif named:
         sample.x, sample.y, sample.zone = math.nan, math.nan, int(row[1])
@@ -184,7 +187,7 @@ def push(port_at: int, out_at: int, frame: bytes, width: int, start: int, flags:
     ring, plan = carray(pointer(port.ring), port.ring_length, np.uint16), record_at(port.plan, PLAN)
     table = carray(pointer(port.table), (port.table_rows, port.table_columns), np.int16)
     values, halves = np.frombuffer(frame, np.float64), np.frombuffer(frame, np.float32)
-    clock, named, count, i = state.clock, state.named, len(values) // width, start
+    clock, named, count, i = state.clock, state.named, len(values) // max(width, NARROW), start
     out.count, before = 0, state.t
     while i < count + (flags & ENDS):
         if out.count > ROWS - ROWS_A_SAMPLE or port.taken == ROOM or (out.count and flags & PAUSES):

@@ -43,9 +43,10 @@ class Rows:
         return self._rows[: self._count[0]].copy()
 
     def messages(self, stream: str, station: Station) -> list[Message]:
-        rows, found = self._bytes, []
-        for at in range(0, self._count[0] * _SIZE, _SIZE):
+        rows, found, at, end = self._bytes, [], 0, self._count[0] * _SIZE
+        while at < end:  # a range takes longer to make than the usual two rows take to walk
             found.append(_MAKERS[rows[at]](station, stream, rows, at))
+            at += _SIZE
         return found
 
 
@@ -61,24 +62,25 @@ this_thread = _EachThread()
 _CODES = {"int64": "q", "float64": "d", "bool": "?"}
 
 
-def _reader(kind: str, classes: int = 0) -> Callable[[memoryview, int], tuple[Any, ...]]:
-    """Reads the row at an offset: its time, its kind's FIELDS, and this many probabilities."""
+def _reader(kind: str) -> Callable[[memoryview, int], tuple[Any, ...]]:
+    """Reads the row at an offset: its time, and its kind's FIELDS."""
     form, fields = f"{ROW.fields['t'][1]}xd", FIELDS[kind]  # type: ignore[index]
     form += "".join(_CODES[fields[name].name] for name in fields.names or ())
-    skipped = ROW.fields["probabilities"][1] - struct.calcsize(form)  # type: ignore[index]
-    return struct.Struct(f"{form}{skipped}x{classes}d").unpack_from
+    return struct.Struct(form).unpack_from
 
 
-_SIZE = ROW.itemsize
-_read_prediction = [_reader("prediction", classes) for classes in range(MAX_CLASSES + 1)]
+_SIZE, _SHARES = ROW.itemsize, ROW.fields["probabilities"][1]  # type: ignore[index]
+_read_shares = [struct.Struct(f"{_SHARES}x{n}d").unpack_from for n in range(MAX_CLASSES + 1)]
+_read_prediction = _reader("prediction")
 _read_fixation, _read_fault, _read_attention, _read_command, _read_progress = map(
     _reader, ["fixation", "fault", "attention", "command", "progress"]
 )
 
 
 def _prediction(station: Station, stream: str, rows: memoryview, at: int) -> Prediction:
+    t, best, reason, _, _ = _read_prediction(rows, at)
     classes = station.model.card.classes
-    t, best, reason, _, _, *shares = _read_prediction[len(classes)](rows, at)
+    shares = _read_shares[len(classes)](rows, at)
     probabilities = dict(zip(classes, shares))  # noqa: B905 (the keyword takes as long as the rest)
     label = None if reason else classes[best]
     return Prediction(stream, t, label, shares[best], probabilities, REASONS[reason])

@@ -98,6 +98,9 @@ class Samples:
 BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
 NARROW = 2
 """The width of a BINARY row. A wider row has a float64 for each of so many ROW_COLUMNS."""
+APART = 1
+"""In place of a width: the columns of BINARY, one after another, which is quicker to make."""
+_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 ROW_COLUMNS = ("t", "x", "y", "pupil", "speed_kmh", "eyelid", "head_yaw", "head_pitch")
 _NEEDED = frozenset(ROW_COLUMNS[:3])
 
@@ -126,16 +129,33 @@ def row_width(*keys: str) -> int:
 
 
 def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
-    """Rows for the kernel with this gaze, and their width. Ragged columns are a ValueError."""
-    columns = [samples.t, x, y]
-    for place, values in enumerate(_beside_gaze(samples), 3):
-        if values is not None:
-            while len(columns) < place:
-                columns.append(np.full(len(samples.t), np.nan))
-            columns.append(values)
-    if (table := np.array(columns, float, order="F")).ndim != 2:
+    """A frame for the kernel with this gaze, and its width. Ragged columns are a ValueError."""
+    alone = samples.pupil is samples.speed_kmh is samples.eyelid is samples.head_yaw is None
+    if alone and _usual(samples.t, x, y):
+        return b"".join((samples.t.tobytes(), x.tobytes(), y.tobytes())), APART
+    return as_rows(samples, x, y)
+
+
+def as_rows(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
+    """As `pack`, but always in rows, so that the frame can be cut."""
+    others = list(_beside_gaze(samples))
+    while others and others[-1] is None:
+        others.pop()
+    others = [np.full(len(x), np.nan) if values is None else values for values in others]
+    if (table := np.array([samples.t, x, y, *others], float, order="F")).ndim != 2:
         raise ValueError("the columns are not flat")
-    return table.tobytes("F"), len(columns)
+    return table.tobytes("F"), len(table)
+
+
+def _usual(t: Any, x: Any, y: Any) -> bool:
+    """Whether these are flat arrays of one length, in the types that every reader gives."""
+    return (
+        type(t) is type(x) is type(y) is np.ndarray
+        and t.dtype is _DOUBLE
+        and x.dtype is y.dtype is _SINGLE
+        and t.ndim == 1
+        and t.shape == x.shape == y.shape
+    )
 
 
 def _unpacked(frame: bytes | bytearray, width: int) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from gazestream.core.jit import Array, Record
 from gazestream.core.messages import (
     Error,
     ExplainedPrediction,
+    Fixation,
     Health,
     Message,
     Prediction,
@@ -27,7 +28,7 @@ from gazestream.core.results import this_thread
 from gazestream.core.rules.unlisted import Unlisted
 from gazestream.core.samples import NARROW, Fov, Samples, Setup, pack
 from gazestream.core.signal.clock import HOLE
-from gazestream.core.signal.fixations import precision, ticks_to_confirm
+from gazestream.core.signal.fixations import precision
 from gazestream.core.signal.health import REFUSED_BEFORE_FAULT
 from gazestream.core.station import Station
 from gazestream.core.trials.ledger import Ledger
@@ -80,7 +81,10 @@ class Stream:
     def push(self, samples: Samples) -> list[Message]:
         """Process samples, and return the messages that they cause."""
         if samples.frame and self._takes_frames():
-            return self._messages(samples.frame, samples.width, MORE)
+            return self._messages(samples.frame, samples.width)
+        if self.ledger is samples.trial is samples.stimulus is samples.zone is None:
+            frame, width = self._packed(samples)
+            return self._messages(frame, width)
         if samples.zone is None or not self.station.watches:
             return self._push(samples)
         messages: list[Message] = []
@@ -100,8 +104,7 @@ class Stream:
 
     def go_on(self, frame: bytes, width: int, stop: int) -> list[Message]:
         """The messages of a frame for which the kernel has just returned `stop`."""
-        messages = self._found(stop)
-        return messages if stop < 0 else messages + self._messages(frame, width, MORE, None, stop)
+        return self._messages(frame, width, MORE, None, stop)
 
     def _push(self, samples: Samples) -> list[Message]:
         if self.ledger is None and samples.trial is None and samples.stimulus is None:
@@ -196,10 +199,6 @@ class Stream:
     def refusing(self) -> bool:
         """Whether its samples are being refused, for being in the wrong units."""
         return bool(self.state["health"]["refused"] >= REFUSED_BEFORE_FAULT)
-
-    def calm_for(self) -> float:
-        """Seconds after the last sample before a saccade can be known to have ended a fixation."""
-        return ticks_to_confirm(self._detector) / SECOND
 
     @property
     def paused(self) -> bool:
@@ -329,33 +328,38 @@ class Stream:
         return PAUSES if self._explains or (self.ledger and self.ledger.marks.waiting) else MORE
 
     def _messages(
-        self, frame: bytes, width: int, flags: int, samples: Samples | None = None, stop: int = 0
+        self,
+        frame: bytes,
+        width: int,
+        flags: int = MORE,
+        named: Samples | None = None,
+        stop: int | None = None,
     ) -> list[Message]:
-        port, out = self._port.address, this_thread.rows.address
+        """Run a frame through the kernel, unless a first call has been made and has given `stop`."""
+        rows, ledger, start = this_thread.rows, self.ledger, 0
         messages: list[Message] = []
-        while stop >= 0:
-            start = stop
-            stop = push.run(port, out, frame, width, start, flags | self._pauses())
-            if self.named and samples is not None and samples.zone is not None:
+        while start >= 0:
+            if stop is None:
+                pauses = self._pauses() if ledger or self._explains else MORE
+                stop = push.run(self._port.address, rows.address, frame, width, start, flags | pauses)
+            if named is not None and named.zone is not None:
                 done = slice(start, None if stop < 0 else stop)
-                self._recent.add_zones(np.asarray(samples.t[done], float), samples.zone[done])
-            if stop != QUIET:
-                messages += self._found(stop)
+                self._recent.add_zones(np.asarray(named.t[done], float), named.zone[done])
+            if stop == QUIET:
+                break
+            found = rows.messages(self.name, self.station)
+            if self._explains:
+                found = list(map(self._explained, found))
+            for message in found:
+                if type(message) is Fixation:
+                    self._recent.looks.append((message.start, message.end, (message.x, message.y)))
+            if stop >= 0:
+                self._collect()
+            if ledger and (found or self._recent.due):
+                found = self._with_trials(found, ledger)
+            messages += found
+            start, stop = stop, None
         return messages
-
-    def _found(self, stop: int) -> list[Message]:
-        """The messages of the kernel's last call."""
-        found = this_thread.rows.messages(self.name, self.station)
-        if self._explains:
-            found = list(map(self._explained, found))
-        for message in found:
-            if message.type == "fixation":
-                self._recent.looks.append((message.start, message.end, (message.x, message.y)))
-        if stop >= 0:
-            self._collect()
-        if self.ledger and (found or self._recent.due):
-            return self._with_trials(found, self.ledger)
-        return found
 
     def _collect(self) -> None:
         """Move the times and pupil sizes that the kernel has noted to the recent past."""

@@ -116,13 +116,6 @@ def close(state: Record) -> bool:
     return True
 
 
-def ticks_to_confirm(state: Record) -> int:
-    """How long after the last valid sample gaze can, at the soonest, be confirmed to have left."""
-    if state["next"]["count"]:
-        return CONFIRM - int(state["seen"] - state["left"])
-    return CONFIRM + int(state["noise"]["interval"])
-
-
 def precision(state: Record) -> float:
     """RMS degrees from sample to sample within fixations; 0 until known."""
     return math.sqrt(state["noise"]["square"])

@@ -1,12 +1,10 @@
 """An open LSL stream's way into the hub."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate, pairwise
 from time import perf_counter
 
-import numpy as np
 from pylsl.util import LostError
 
 from gazestream.core.messages import Error
@@ -20,8 +18,6 @@ from gazestream.recordings.trackers.options import ReadOptions
 
 SYNC_WITHIN = 3.0
 REMIND_EVERY = 5.0
-MAX_WAITED = 0.003
-"""Seconds for which a chunk may have lain in its inlet. Any further delay is the source's own."""
 
 
 class Feed:
@@ -31,8 +27,6 @@ class Feed:
         self.hub, self.name, self.inlet, self.host = hub, name, inlet, host
         self.since = self.heard = perf_counter()
         self.gone = False
-        self.due = 0.0
-        """Until this moment, no sample that comes can show that a saccade has ended a fixation."""
         self.correction: float | None = None
         """This machine's LSL clock less the source's."""
         self.shift = 0.0
@@ -52,19 +46,28 @@ class Feed:
         except GazestreamError as error:
             self._complain(str(error))
 
-    def pull(self) -> tuple[Array, Array] | None:
-        """The values and stamps that have come, if any have and they can be read."""
+    @property
+    def kind(self) -> str | None:
+        """The same for streams that can be pulled in one batch. None if it must be pulled alone."""
+        return self.layout.kind if self.layout and self.inlet.info.format != "string" else None
+
+    def pull(self) -> None:
+        """Hand the hub what has come, if it can be read."""
         try:
             values, stamps = self.inlet.pull()
+            if not self.layout:
+                self._complain(self._fault)
+            elif len(stamps):
+                self.push(self.layout.samples(values, stamps), stamps)
         except LostError:
             self.gone = True
-            return None
-        if not self.layout:
-            self._complain(self._fault)
-        return (values, stamps) if self.layout and len(stamps) else None
+        except Exception as error:  # it would end the service, for every stream
+            self.fail(error)
 
-    def push(self, layout: Layout, samples: Samples, stamps: Array) -> None:
+    def push(self, samples: Samples, stamps: Array) -> None:
         """The engine gets the source's own times, as from a file."""
+        layout = self.layout
+        assert layout
         if viewer := self.hub.admit(self.name):
             self.heard, viewer.direct = viewer.seen, True
             if layout.time is not None and len(samples):
@@ -74,9 +77,6 @@ class Feed:
                 self.on_first_gaze()
             self.hub.describe(viewer, layout.fov, layout.setup, layout.stream.speed)
             self.hub.push(viewer, samples)
-            if (stream := viewer.stream) and layout.eyes:
-                clock = viewer.clock
-                self.due = clock.came - min(clock.delay, MAX_WAITED) + stream.calm_for()
 
     def fail(self, error: Exception) -> None:
         known = isinstance(error, GazestreamError)
@@ -102,31 +102,3 @@ class Feed:
         elif perf_counter() - self._told > REMIND_EVERY:
             self._told = perf_counter()
             self.hub.say(Error(self.name, None, cause))
-
-
-def pull(feeds: Iterable[Feed]) -> None:
-    """Hand the hub what has come.
-
-    A chunk has a sample or two, and converting it costs as much as converting hundreds. So the
-    chunks of trackers of one kind are converted as one.
-    """
-    kinds: dict[object, list[tuple[Feed, Layout, Array, Array]]] = {}
-    for feed in feeds:
-        if (chunk := feed.pull()) and (layout := feed.layout):
-            kinds.setdefault(layout.kind or feed, []).append((feed, layout, *chunk))
-    for chunks in kinds.values():
-        owners, layouts, values, stamps = zip(*chunks, strict=True)
-        try:
-            whole = layouts[0].samples(np.concatenate(values), np.concatenate(stamps))
-        except GazestreamError as error:  # only a layout of no kind raises this
-            owners[0].fail(error)
-            continue
-        edges, columns = pairwise(accumulate(map(len, stamps), initial=0)), whole.columns().items()
-        parts = [whole]
-        if len(chunks) > 1:
-            parts = [Samples(**{key: column[a:b] for key, column in columns}) for a, b in edges]
-        for feed, layout, samples, own in zip(owners, layouts, parts, stamps, strict=True):
-            try:
-                feed.push(layout, samples, own)
-            except Exception as error:  # it would end the service, for every stream
-                feed.fail(error)

@@ -1,17 +1,14 @@
 """One LSL stream, read without ever waiting: each call to liblsl has a timeout of zero."""
 
 import asyncio
-import ctypes
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pylsl
 from pylsl.util import TimeoutError as NotYet
-from pylsl.util import handle_error
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
@@ -44,7 +41,9 @@ class Inlet:
         self._inlet = pylsl.StreamInlet(found, seconds, recover=False, as_numpy=True)
         self._rows = min(MAX_CHUNK, BUFFERED // found.channel_count())
         self.waiting: Callable[[], int] = self._inlet.samples_available
-        self._numbers = None if self._inlet.np_dtype is None else _Numbers(self._inlet, self._rows)
+        self.channels: int = found.channel_count()
+        self.handle: int = self._inlet.obj.value
+        """For calling liblsl itself, while the inlet is open."""
 
     async def __aenter__(self) -> "Inlet":
         try:
@@ -59,14 +58,14 @@ class Inlet:
 
     async def __aexit__(self, *_: object) -> None:
         last = [self._inlet]
-        del self._inlet, self.waiting, self._numbers
+        del self._inlet, self.waiting
         await asyncio.to_thread(last.clear)  # this joins liblsl's threads
 
     def pull(self) -> tuple[Array, Array]:
         """The values that have come, with a row for each sample, and their stamps as sent."""
-        if self._numbers:
-            return self._numbers.pull()
         values, stamps = self._inlet.pull_chunk(0.0, self._rows)
+        if values.dtype != object:
+            return values.copy(), stamps.copy()  # the buffers around them are far larger
         text = [value[:MAX_TEXT].decode("utf-8", "replace") for value in values.flat]
         return np.array(text, object).reshape(values.shape), stamps
 
@@ -75,29 +74,6 @@ class Inlet:
         with suppress(NotYet):
             return self._inlet.time_correction(0.0)
         return None
-
-
-class _Numbers:
-    """As pylsl's `pull_chunk`, whose time goes mostly to making buffers and arguments anew."""
-
-    def __init__(self, inlet: Any, rows: int) -> None:
-        self._values = values = np.empty((rows, inlet.channel_count), inlet.np_dtype)
-        self._stamps = stamps = np.empty(rows)
-        self._channels, self._error = inlet.channel_count, ctypes.c_int()
-        self._fill = partial(
-            inlet.do_pull_chunk,
-            inlet.obj,
-            *(ctypes.c_void_p(buffer.ctypes.data) for buffer in (values, stamps)),
-            *(ctypes.c_size_t(buffer.size) for buffer in (values, stamps)),
-            ctypes.c_double(0.0),
-            ctypes.byref(self._error),
-        )
-
-    def pull(self) -> tuple[Array, Array]:
-        rows = self._fill() // self._channels
-        if self._error.value:
-            handle_error(self._error)
-        return self._values[:rows].copy(), self._stamps[:rows].copy()
 
 
 async def _soon(call: Callable[[float], T]) -> T:

@@ -1,6 +1,7 @@
 """Gaze in from LSL: find streams as they come and go, and pull all of them on the event loop."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Callable
 from time import perf_counter
@@ -11,7 +12,8 @@ from pylsl.util import LostError
 
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
-from gazestream.live.lsl.feed import Feed, pull
+from gazestream.live.lsl.batch import Batch, warm_up
+from gazestream.live.lsl.feed import Feed
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.markers import MarkerFeed
 from gazestream.live.lsl.names import Names, Origin
@@ -22,8 +24,8 @@ log = logging.getLogger(__name__)
 
 MAX_INLETS = 500
 POLL = 0.001
-REST, REST_A_STREAM = 0.007, 0.0002
-"""All streams are pulled this often at least: after so many seconds for each, up to REST."""
+UNSETTLED_EVERY = 10
+"""Polls. A stream in which no gaze has been seen yet has nothing urgent to say."""
 LOOK_EVERY = 0.1
 FORGET = 3.0
 """Seconds after which discovery forgets an outlet that does not answer."""
@@ -41,9 +43,12 @@ class Source:
         self._gaze: dict[str, Origin] = {}
         self._open: dict[str, Feed] = {}
         self._markers: dict[str, MarkerFeed] = {}
+        self._batches: list[Batch] = []
+        self._alone: list[Feed] = []
         self._followed: set[str] = set()
         self._names = Names()
         self._some_open = asyncio.Event()
+        warm_up()
 
     async def run(self) -> None:
         resolver = pylsl.ContinuousResolver(forget_after=FORGET)
@@ -60,25 +65,32 @@ class Source:
                 await asyncio.sleep(LOOK_EVERY)
 
     async def _poll(self) -> None:
-        """A thread for each inlet would spend more on the interpreter's lock than on gaze.
-
-        A pull costs the same for one sample as for ten. So between the rounds of all streams,
-        only those are pulled in which a fixation may be ending.
-        """
-        next_round = 0.0
-        while True:
+        """A thread for each inlet would spend more on the interpreter's lock than on gaze."""
+        for turn in itertools.count():
             if not self._open:
                 self._some_open.clear()
                 await self._some_open.wait()
             if self._markers and any(markers.inlet.waiting() for markers in self._markers.values()):
                 self._take_markers()
-            now, feeds = perf_counter(), list(self._open.values())
-            if now + POLL / 2 >= next_round:
-                next_round = now + min(REST, REST_A_STREAM * len(feeds))
-            else:
-                feeds = [feed for feed in feeds if feed.due <= now]
-            pull([feed for feed in feeds if feed.inlet.waiting()])
+            for batch in self._batches:
+                batch.pull()
+            if self._alone:
+                self._pull_alone(turn % UNSETTLED_EVERY == 0)
             await asyncio.sleep(POLL)
+
+    def _pull_alone(self, all_of_them: bool) -> None:
+        for feed in self._alone:
+            if (all_of_them or feed.inlet.info.format == "string") and feed.inlet.waiting():
+                feed.pull()
+        if all_of_them and any(feed.kind for feed in self._alone):
+            self._regroup()
+
+    def _regroup(self) -> None:
+        kinds: dict[str | None, list[Feed]] = {}
+        for feed in self._open.values():
+            kinds.setdefault(feed.kind, []).append(feed)
+        self._alone = kinds.pop(None, [])
+        self._batches = [Batch(self.hub, feeds) for feeds in kinds.values()]
 
     def _take_markers(self) -> None:
         for markers in self._markers.values():
@@ -141,6 +153,7 @@ class Source:
                 self.hub, name, inlet, options, origin.host
             )
             feed.on_first_gaze = self._take_markers
+            self._regroup()
             self._some_open.set()
             if feed.layout:
                 _tell(name, f"is on LSL at {origin.host!r}, profile {feed.layout.profile.name}")
@@ -148,8 +161,8 @@ class Source:
             while not feed.gone and (uid in self._visible or perf_counter() - feed.heard < SILENT):
                 feed.sync()
                 await asyncio.sleep(LOOK_EVERY)
-                if not feed.inlet.waiting():
-                    pull([feed])  # only a pull tells that the outlet is gone
+                if perf_counter() - feed.heard > LOOK_EVERY:
+                    feed.pull()  # only this tells that the outlet is gone
             feed.stop_waiting()
             _tell(name, "has left LSL")
             if origin.source_id.startswith(REPLAY_SOURCE):
@@ -157,6 +170,7 @@ class Source:
         finally:
             del self._gaze[uid]
             self._open.pop(uid, None)
+            self._regroup()
             self._names.release(name)
 
     async def _succeed(self, origin: Origin) -> None:
