@@ -133,15 +133,11 @@ def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
     alone = samples.pupil is samples.speed_kmh is samples.eyelid is samples.head_yaw is None
     if alone and _usual(samples.t, x, y):
         return b"".join((samples.t.tobytes(), x.tobytes(), y.tobytes())), APART
-    return as_rows(samples, x, y)
-
-
-def as_rows(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
-    """As `pack`, but always in rows, so that the frame can be cut."""
-    others = list(_beside_gaze(samples))
+    others = [] if alone else list(_beside_gaze(samples))
     while others and others[-1] is None:
         others.pop()
-    others = [np.full(len(x), np.nan) if values is None else values for values in others]
+    if len(others) > 1:
+        others = [np.full(len(x), np.nan) if values is None else values for values in others]
     if (table := np.array([samples.t, x, y, *others], float, order="F")).ndim != 2:
         raise ValueError("the columns are not flat")
     return table.tobytes("F"), len(table)

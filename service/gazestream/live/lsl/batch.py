@@ -14,8 +14,9 @@ from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
 from pylsl.lib import lib
 
 from gazestream.core.jit import Array, HotKernel
-from gazestream.core.samples import Packed, Samples, as_rows, row_width
+from gazestream.core.samples import Packed
 from gazestream.live.hub import Hub
+from gazestream.live.lsl.converter import CONVERTER, convert, converter, width_of
 from gazestream.live.lsl.feed import Feed
 from gazestream.live.lsl.inlet import BUFFERED, MAX_CHUNK
 
@@ -29,55 +30,58 @@ add_symbol(_pull_chunk.symbol, ctypes.cast(lib.lsl_pull_chunk_d, ctypes.c_void_p
 
 
 @HotKernel
-def _pull_all(inlets: Array, counts: Array, values: Array, stamps: Array) -> int:
+def _pull_all(
+    inlets: Array, converters: Array, values: Array, counts: Array, stamps: Array, rows: Array
+) -> int:
     """Put the samples that have come end to end, and count each inlet's. Returns the sum.
 
     An inlet whose outlet is gone just gives none.
     """
-    most, total, error = len(stamps) // max(len(inlets), 1), 0, np.zeros(1, np.int32)
+    total, error = 0, np.zeros(1, np.int32)
     for i, inlet in enumerate(inlets):
-        rows, times = values[total:].ctypes.data, stamps[total:].ctypes.data
-        got = _pull_chunk(inlet, rows, times, most * values.shape[1], most, 0.0, error.ctypes.data)
+        to, times, most = values.ctypes.data, stamps[total:].ctypes.data, len(values)
+        got = _pull_chunk(inlet, to, times, values.size, most, 0.0, error.ctypes.data)
         counts[i] = got // values.shape[1]
-        total += counts[i]
+        for k in range(counts[i]):
+            convert(converters[0], values[k], stamps[total], rows[total])
+            total += 1
     return total
 
 
 def warm_up() -> None:
-    """Compile the pull, or load it from the cache, so that no sample has to wait."""
-    _pull_all.run(np.zeros(0, np.uintp), np.zeros(0, np.int64), np.zeros((0, 1)), np.zeros(0))
+    """Compile the kernel, or load it from the cache, so that no sample has to wait."""
+    inlets, counts, table = np.zeros(0, np.uintp), np.zeros(0, np.int64), np.zeros((0, 0))
+    _pull_all.run(inlets, np.zeros(1, CONVERTER), table, counts, np.zeros(0), table)
 
 
 class Batch:
     """It must be dropped before any of its inlets is closed."""
 
     def __init__(self, hub: Hub, feeds: Sequence[Feed]) -> None:
-        assert feeds[0].layout
-        self._hub, self._feeds, self._layout = hub, feeds, feeds[0].layout
-        self._inlets = np.array([feed.inlet.handle for feed in feeds], np.uintp)
-        self._counts = np.zeros(len(feeds), np.int64)
-        channels = feeds[0].inlet.channels
+        layout, channels = feeds[0].layout, feeds[0].inlet.channels
+        assert layout
+        self._hub, self._feeds, self._width = hub, feeds, width_of(layout)
+        self._own_times = layout.time is not None
+        """A replay's times must be held against its stamps, chunk by chunk."""
         each = min(max(BUFFERED // (channels * len(feeds)), MIN_CHUNK), MAX_CHUNK)
-        self._values = np.empty((each * len(feeds), channels))
-        self._stamps = np.empty(each * len(feeds))
+        inlets = np.array([feed.inlet.handle for feed in feeds], np.uintp)
+        counts, rows = np.zeros(len(feeds), np.int64), np.empty((each * len(feeds), self._width))
+        self._stamps, values = np.empty(len(rows)), np.empty((each, channels))
+        self._arrays = inlets, converter(layout), values, counts, self._stamps, rows
+        self._counts, self._rows = counts.data, rows.data.cast("B")
 
     def pull(self) -> None:
         """Hand the hub what has come."""
-        if not (total := _pull_all.run(self._inlets, self._counts, self._values, self._stamps)):
+        if not (total := _pull_all.run(*self._arrays)):
             return
-        whole = self._layout.samples(self._values[:total], self._stamps[:total])
-        rows, width = b"", 0
-        # A replay's own times must be held against its stamps, chunk by chunk.
-        if self._layout.time is None and row_width(*whole.columns()):
-            rows, width = as_rows(whole, whole.x, whole.y)
-        flow, now, size, end = self._hub.flow, perf_counter(), 8 * width, 0
-        for feed, count in zip(self._feeds, self._counts.tolist(), strict=True):
+        flow, width, size = self._hub.flow, self._width, 8 * self._width
+        rows, now, end = self._rows[: total * size].tobytes(), perf_counter(), 0
+        for feed, count in zip(self._feeds, self._counts, strict=True):
             if count:
                 start, end, feed.heard = end, end + count, now
                 frame = rows[start * size : end * size]
                 try:
-                    if not (frame and flow(feed.name, frame, width, now)):
-                        own: Samples = Packed(frame, width) if frame else whole[start:end]
-                        feed.push(own, self._stamps[start:end])
+                    if self._own_times or not flow(feed.name, frame, width, now):
+                        feed.push(Packed(frame, width), self._stamps[start:end])
                 except Exception as error:  # it would end the service, for every stream
                     feed.fail(error)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from time import perf_counter
 
 from pylsl.util import LostError
@@ -11,6 +12,7 @@ from gazestream.core.messages import Error
 from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.live.hub import Hub
+from gazestream.live.lsl.converter import width_of
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.recordings.trackers.layout import Layout, choose_layout
 from gazestream.recordings.trackers.markers import CurrentTrial
@@ -46,10 +48,15 @@ class Feed:
         except GazestreamError as error:
             self._complain(str(error))
 
-    @property
+    @cached_property
     def kind(self) -> str | None:
-        """The same for streams that can be pulled in one batch. None if it must be pulled alone."""
-        return self.layout.kind if self.layout and self.inlet.info.format != "string" else None
+        """The same for streams that can be pulled in one batch. Ask once it has settled."""
+        return self.layout.kind if self.layout and width_of(self.layout) else None
+
+    @property
+    def settled(self) -> bool:
+        """Whether it names zones, or has sent gaze that fits its unit. Until then, none is urgent."""
+        return bool(self.layout and (self.layout.kind or not self.layout.eyes))
 
     def pull(self) -> None:
         """Hand the hub what has come, if it can be read."""

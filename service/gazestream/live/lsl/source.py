@@ -1,7 +1,6 @@
 """Gaze in from LSL: find streams as they come and go, and pull all of them on the event loop."""
 
 import asyncio
-import itertools
 import logging
 from collections.abc import Callable
 from time import perf_counter
@@ -24,9 +23,10 @@ log = logging.getLogger(__name__)
 
 MAX_INLETS = 500
 POLL = 0.001
-UNSETTLED_EVERY = 10
-"""Polls. A stream in which no gaze has been seen yet has nothing urgent to say."""
 LOOK_EVERY = 0.1
+AT_EASE = 0.5
+"""Seconds between looks at a stream whose gaze flows, and at discovery while it lists a crowd."""
+CROWD = 20
 FORGET = 3.0
 """Seconds after which discovery forgets an outlet that does not answer."""
 
@@ -45,6 +45,7 @@ class Source:
         self._markers: dict[str, MarkerFeed] = {}
         self._batches: list[Batch] = []
         self._alone: list[Feed] = []
+        """Those that are polled, but fit no batch."""
         self._followed: set[str] = set()
         self._names = Names()
         self._some_open = asyncio.Event()
@@ -62,11 +63,11 @@ class Source:
                     group.create_task(self._follow(uid, self._visible[uid]))
                 for name in self.feeds.keys() - self._names.held.keys() - self.hub.viewers.keys():
                     del self.feeds[name]
-                await asyncio.sleep(LOOK_EVERY)
+                await asyncio.sleep(LOOK_EVERY if len(self._visible) < CROWD else AT_EASE)
 
     async def _poll(self) -> None:
         """A thread for each inlet would spend more on the interpreter's lock than on gaze."""
-        for turn in itertools.count():
+        while True:
             if not self._open:
                 self._some_open.clear()
                 await self._some_open.wait()
@@ -74,23 +75,30 @@ class Source:
                 self._take_markers()
             for batch in self._batches:
                 batch.pull()
-            if self._alone:
-                self._pull_alone(turn % UNSETTLED_EVERY == 0)
+            for feed in self._alone:
+                if feed.inlet.waiting():
+                    feed.pull()
             await asyncio.sleep(POLL)
-
-    def _pull_alone(self, all_of_them: bool) -> None:
-        for feed in self._alone:
-            if (all_of_them or feed.inlet.info.format == "string") and feed.inlet.waiting():
-                feed.pull()
-        if all_of_them and any(feed.kind for feed in self._alone):
-            self._regroup()
 
     def _regroup(self) -> None:
         kinds: dict[str | None, list[Feed]] = {}
         for feed in self._open.values():
-            kinds.setdefault(feed.kind, []).append(feed)
+            if feed.settled:
+                kinds.setdefault(feed.kind, []).append(feed)
         self._alone = kinds.pop(None, [])
         self._batches = [Batch(self.hub, feeds) for feeds in kinds.values()]
+
+    def _look_at(self, feed: Feed) -> float:
+        """Pull a stream that is not polled yet, or is silent. Returns when to look again."""
+        if not feed.settled:
+            feed.pull()
+            if feed.settled:
+                self._regroup()
+        elif perf_counter() - feed.heard > LOOK_EVERY:
+            feed.pull()  # only this tells that the outlet is gone
+        elif feed.after_sync is None:
+            return AT_EASE
+        return LOOK_EVERY
 
     def _take_markers(self) -> None:
         for markers in self._markers.values():
@@ -160,9 +168,7 @@ class Source:
             # A cable that is pulled closes no socket, so only discovery can tell.
             while not feed.gone and (uid in self._visible or perf_counter() - feed.heard < SILENT):
                 feed.sync()
-                await asyncio.sleep(LOOK_EVERY)
-                if perf_counter() - feed.heard > LOOK_EVERY:
-                    feed.pull()  # only this tells that the outlet is gone
+                await asyncio.sleep(self._look_at(feed))
             feed.stop_waiting()
             _tell(name, "has left LSL")
             if origin.source_id.startswith(REPLAY_SOURCE):

@@ -226,7 +226,7 @@ class TableReader:
             self._check_flags(numbers)
             self.per_second = self._time_unit(block, list(groups.values()))
         t = numbers[self.clock]
-        samples = self.mapping.read(numbers.__getitem__, t / self.per_second)
+        samples = self.mapping.read(numbers, t / self.per_second)
         for key in block.texts.keys() & {*TEXT_COLUMNS}:
             names, codes = block.texts[key]
             setattr(samples, key, names[codes] if key == "zone" or any(names) else None)

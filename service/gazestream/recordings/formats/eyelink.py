@@ -134,7 +134,7 @@ def _parts(text: Text, notes: _Notes, options: ReadOptions) -> Iterator[Samples]
         places = range(1, 3 * mode.eyes, 3)
         eyes = [Eye((Column(place), Column(place + 1))) for place in places]
         mapping = Mapping(profile, "x", eyes, {"pupil": [Column(place + 2) for place in places]})
-        samples, screen = mapping.read(columns.__getitem__, t / 1000), _screen(mode, options)
+        samples, screen = mapping.read(columns, t / 1000), _screen(mode, options)
         assert samples.x is not None and samples.y is not None
         if mode.box and any(mode.box[:2]):
             samples.x, samples.y = samples.x - mode.box[0], samples.y - mode.box[1]

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -52,7 +51,8 @@ class Layout:
         values = np.asarray(values, None if self.eyes else object)
         values = values.reshape(len(t), len(self.stream.channels))
         t = np.array(t, np.float64) if self.time is None else _numbers(values, self.time)
-        samples = self.mapping.read(partial(_numbers, values), t)
+        cells = {place: _numbers(values, place) for place in self.mapping.places()}
+        samples = self.mapping.read(cells, t)
         if not self.eyes:
             samples.zone = values[:, 0].copy()
         return samples
@@ -95,8 +95,7 @@ class Layout:
         raise _unreadable(self.stream, cause, self.eyes, *_IN_PIXELS)
 
     def _settle(self, samples: Samples) -> Samples:
-        alone = self.mapping.fixating and id(self)  # such a mapping remembers its last sample
-        self.kind = repr((self.mapping, self.screen, len(self.stream.channels), self.time, alone))
+        self.kind = repr((self.mapping, self.screen, len(self.stream.channels), self.time))
         return samples
 
 

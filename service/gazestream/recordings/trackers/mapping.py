@@ -1,25 +1,33 @@
 """From a tracker's numbers to samples. Files and LSL streams share this."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gazestream.core.samples import MIN_CONFIDENCE, Array, Samples
+from gazestream.core.readings import (
+    ABSENT,
+    AXIS,
+    EYE,
+    FURTHER,
+    eye_reading,
+    fraction,
+    further_reading,
+    mean,
+)
+from gazestream.core.samples import Array, Samples
 from gazestream.errors import GazestreamError
 from gazestream.recordings.trackers.names import Column, Names
 from gazestream.recordings.trackers.profiles import Profile
 
 Size = tuple[float, float]
 Kind = Literal["x", "yaw", "direction", "zone"]
-Numbers = Callable[[int], Array]
-"""Gives the numbers in the column at a place, as float64."""
 
 _FURTHER = ("speed_kmh", "head_yaw", "head_pitch", "eyelid", "pupil", "target_x", "target_y")
-_LARGEST = 1e30
-"""Beyond this, a number stands for "none", as the smallest float32 does."""
+_ORIGINS: dict[str | None, tuple[float, float]] = {"bottom-left": (0, 1), "center": (0.5, 0.5)}
+"""As fractions from the top left. From these, y grows upwards."""
 
 
 class Eye(NamedTuple):
@@ -73,20 +81,35 @@ class Mapping:
         columns += [column for eye in self.eyes for column in (*eye.axes, *eye[1:])]
         return {column.place for column in columns if column}
 
-    def read(self, numbers: Numbers, t: Array) -> Samples:
-        """The samples but for any zones. Positions are still in the source's own unit."""
-        samples = Samples(t)
+    def packed(self) -> tuple[Array, Array, Array]:
+        """The eyes, the further columns and the markers of loss, as `readings` takes them."""
+        eyes = [
+            (*_packed(eye.axes, 3), *_packed([*eye[1:], self.measured], 4)) for eye in self.eyes
+        ]
+        further = [
+            (*_packed(columns, 2), *_packed([self.measured], 1), key == "pupil")
+            for key, columns in self.further.items()
+        ]
+        from_corner = self.kind == "x" and self.profile.origin != "center"
+        markers = [*self.profile.lost, *([0, -1] if from_corner else [])]
+        return np.array(eyes, EYE), np.array(further, FURTHER), np.array(markers, float)
+
+    def read(self, cells: Any, t: Array) -> Samples:
+        """The samples but for any zones. Positions are still in the source's own unit.
+
+        `cells[place]` is a column, as float64.
+        """
+        (eyes, further, markers), samples = self.packed(), Samples(t)
         if self.eyes:
-            across, down = self._gaze(numbers)
+            gaze = [self._eye(eye, cells, markers) for eye in eyes]
+            across, down = map(_mean, zip(*gaze, strict=True))
             if self.kind == "x":
                 samples.x, samples.y = across, down
             else:
                 samples.yaw, samples.pitch = across.astype(np.float32), down.astype(np.float32)
-        for key, columns in self.further.items():
-            values = _mean([_known(key, _values(numbers, column)) for column in columns])
-            if self.measured:
-                values = np.where(_values(numbers, self.measured) == 0, np.nan, values)
-            if not np.isnan(values).all():
+        for (key, columns), pair in zip(self.further.items(), further, strict=True):
+            sides = [further_reading(pair, pair[side], cells) for side in range(len(columns))]
+            if not np.isnan(values := _mean([_or_nan(*side) for side in sides])).all():
                 setattr(samples, key, values.astype(np.float32))
         return samples
 
@@ -99,43 +122,16 @@ class Mapping:
                 samples.target_x, samples.target_y = targets
         return samples
 
-    def _gaze(self, numbers: Numbers) -> tuple[Array, Array]:
-        """The mean of the eyes that are tracked, or NaN where none is."""
-        across, down = zip(*(self._eye(numbers, eye) for eye in self.eyes), strict=True)
-        return _mean(across), _mean(down)
-
-    def _eye(self, numbers: Numbers, eye: Eye) -> tuple[Array, Array]:
-        x, y, *ahead = (_values(numbers, column) for column in eye.axes)
-        tracked = (abs(x) < _LARGEST) & (abs(y) < _LARGEST)
-        if ahead:
-            level = np.hypot(x, ahead[0])
-            tracked &= np.hypot(level, y) > 0
-            x, y = np.degrees(np.arctan2(x, ahead[0])), np.degrees(np.arctan2(y, level))
-        elif len(same := np.flatnonzero(x == y)):
-            tracked[same] &= ~self._marks_loss(x[same])
-        for flag in filter(None, (eye.valid, self.measured)):
-            tracked &= _values(numbers, flag) != 0
-        if eye.validity:
-            tracked &= ~(_values(numbers, eye.validity) > 1)
-        if eye.confidence:
-            tracked &= ~(_values(numbers, eye.confidence) < MIN_CONFIDENCE)
+    def _eye(self, eye: Any, cells: Any, markers: Array) -> tuple[Array, Array]:
+        x, y, tracked = eye_reading(eye, cells, markers)
         if self.fixating and len(x):
             moved = (np.diff(x, prepend=self._last[0]) != 0) | (
                 np.diff(y, prepend=self._last[1]) != 0
             )
-            tracked &= moved | (_values(numbers, self.fixating) != 0)
+            place, scale, offset = self.fixating
+            tracked &= moved | (offset + scale * cells[place] != 0)
             self._last = x[-1], y[-1]
-        if tracked.all():
-            return x, y
-        return np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
-
-    def _marks_loss(self, values: Array) -> Array:
-        """Whether a sample with this value in both x and y is lost."""
-        lost = (values <= -999) | (values >= 9999)
-        from_corner = self.kind == "x" and self.profile.origin != "center"
-        for marker in [*self.profile.lost, *([0, -1] if from_corner else [])]:
-            lost |= values == marker
-        return lost
+        return _or_nan(x, tracked), _or_nan(y, tracked)
 
 
 def _find_eyes(profile: Profile, kind: Kind, names: Names) -> list[Eye]:
@@ -162,36 +158,31 @@ def _in_degrees(column: Column, profile: Profile, names: Names) -> Column:
     return Column(column.place, math.degrees(column.scale), math.degrees(column.offset))
 
 
-def _values(numbers: Numbers, column: Column) -> Array:
-    values = numbers(column.place)
-    return values if column.scale == 1 else column.offset + column.scale * values
+def _packed(columns: Sequence[Column | None], count: int) -> list[tuple[int, float, float]]:
+    padded = [*columns, *[None] * count][:count]
+    return [tuple(column or Column(ABSENT)) for column in padded]  # type: ignore[misc]
 
 
-def _known(key: str, values: Array) -> Array:
-    known = abs(values) < _LARGEST
-    if key == "pupil":  # how trackers write that they see none
-        known &= (values != 0) & (values != -1) & (values > -999)
-    return np.where(known, values, np.nan)
+def _or_nan(values: Array, known: Array) -> Array:
+    return values if known.all() else np.where(known, values, np.nan)
 
 
-def _mean(arrays: Sequence[Array]) -> Array:
-    """The mean of two eyes, of which one is enough."""
-    return arrays[0] if len(arrays) == 1 else (np.fmin(*arrays) + np.fmax(*arrays)) / 2
+def _mean(eyes: Sequence[Array]) -> Array:
+    return eyes[0] if len(eyes) == 1 else mean(*eyes)
+
+
+def placement(profile: Profile, screen: Size | None) -> Array:
+    """The AXIS across and the one down, by the profile's unit and origin."""
+    size = screen if profile.unit == "px" else (100, 100) if profile.unit == "percent" else (1, 1)
+    if size is None:
+        raise GazestreamError(
+            "gaze is in pixels, but the size of the screen or scene camera is not stated; "
+            "give it, as in --screen 1920x1080"
+        )
+    left, top = _ORIGINS.get(profile.origin, (0, 0))
+    return np.array([(size[0], left, 1), (size[1], top, -1 if top else 1)], AXIS)
 
 
 def to_fractions(x: Array, y: Array, profile: Profile, screen: Size | None) -> tuple[Array, Array]:
-    """Apply the profile's unit and origin."""
-    if profile.unit == "percent":
-        x, y = x / 100, y / 100
-    elif profile.unit == "px":
-        if screen is None:
-            raise GazestreamError(
-                "gaze is in pixels, but the size of the screen or scene camera is not stated; "
-                "give it, as in --screen 1920x1080"
-            )
-        x, y = x / screen[0], y / screen[1]
-    if profile.origin == "bottom-left":
-        y = 1 - y
-    elif profile.origin == "center":
-        x, y = 0.5 + x, 0.5 - y
-    return x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
+    across, down = placement(profile, screen)
+    return fraction(across, x).astype(np.float32), fraction(down, y).astype(np.float32)
