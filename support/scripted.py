@@ -9,6 +9,7 @@ from gazestream.analysis.driving.alerts import alert_spans
 from gazestream.core.engine import Engine
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import CABIN_FOV, Fov, Samples, join
+from gazestream.core.signal.shapes import View
 from gazestream.recordings.simulate.gaze import middle
 from gazestream.recordings.simulate.script import Step, perform
 
@@ -57,7 +58,7 @@ def joined(parts):
 def cabin(script, rate=30, seed=0):
     """A cabin camera's angles, head pose and eyelids, for `(eyes, seconds[, zone])`."""
     steps = [Step(**dict(zip(("eyes", "for", "look"), step, strict=False))) for step in script]
-    return perform(steps, config("car"), CABIN_FOV, rate, np.random.default_rng(seed))
+    return perform(steps, config("car"), View(CABIN_FOV), rate, np.random.default_rng(seed))
 
 
 def onsets(messages, alert):

@@ -71,3 +71,14 @@ def test_a_drive_of_ones_own_fails_where_an_alert_is_off_or_unexpected(tmp_path)
 def test_a_mistake_in_a_drive_is_named(tmp_path, right, wrong, cause):
     (path := tmp_path / "own.toml").write_text(OWN.replace(right, wrong))
     assert cause in str(command("drives", path)[1].exception)
+
+
+def test_a_drive_is_checked_with_zones_in_pixels(tmp_path):
+    (config := tmp_path / "cabin.toml").write_text(
+        "screen = [1000, 500]\nzones = [\n"
+        '{ name = "forward", role = "road", rect = [400, 150, 600, 350], unit = "px" },\n'
+        '{ name = "cell_phone", role = "cabin", rect = [700, 350, 900, 490], unit = "px" }]'
+    )
+    (drive := tmp_path / "own.toml").write_text(OWN.partition("due")[0] + "due.long_glance = [8]")
+    rows, _ = command("drives", drive, "--config", config)
+    assert [row["ok"] for row in rows] == ["yes"] * 3

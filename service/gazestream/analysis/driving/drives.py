@@ -71,7 +71,7 @@ def check(drive: Drive, engine: Engine, rate: int, seed: int = 0) -> Iterator[Ch
     stream = engine.stream(drive.name)
     rules, rng = stream.station.rules, np.random.default_rng([seed, rate])
     try:
-        samples = perform(drive.steps, rules, stream.fov, rate, rng)
+        samples = perform(drive.steps, rules, stream.station.view(), rate, rng)
     except GazestreamError as error:
         raise GazestreamError(f"the drive {drive.name!r}: {error}") from None
     samples.speed_kmh = np.full(len(samples), drive.speed_kmh)

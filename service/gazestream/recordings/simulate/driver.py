@@ -7,6 +7,7 @@ import numpy as np
 
 from gazestream.core.rules.plan import Rules
 from gazestream.core.samples import Fov, Samples
+from gazestream.core.signal.shapes import View
 from gazestream.core.signal.zones import Zone
 from gazestream.errors import GazestreamError
 from gazestream.recordings.simulate.gaze import middle, route, track, tracker_noise
@@ -68,7 +69,7 @@ def simulate_drowsy_driver(rules: Rules, fov: Fov, seed: int = 0) -> Iterator[Sa
     rng, start = np.random.default_rng(seed), 0.0
     for scene in cycle(DOZING):
         script = [Step.model_validate({"eyes": eyes, "for": seconds}) for eyes, seconds in scene]
-        samples = perform(script, rules, fov, RATE, rng)
+        samples = perform(script, rules, View(fov), RATE, rng)
         samples.t += start
         samples.speed_kmh = np.full(len(samples), SPEED_KMH, np.float32)
         start = samples.t[-1] + 1 / RATE

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from gazestream.core.rules.plan import Rules
-from gazestream.core.samples import Array, Fov, Samples
+from gazestream.core.samples import Array, Samples
 from gazestream.core.signal.shapes import View
 from gazestream.core.signal.zones import Duration, Table
 from gazestream.errors import GazestreamError
@@ -39,7 +39,7 @@ def _flat(script: Sequence[Step | Repeat]) -> Iterator[Step]:
 
 
 def perform(
-    script: Sequence[Step | Repeat], rules: Rules, fov: Fov, rate: float, rng: np.random.Generator
+    script: Sequence[Step | Repeat], rules: Rules, view: View, rate: float, rng: np.random.Generator
 ) -> Samples:
     """Noisy angles, head pose and eyelids from t = 0. If some zone has no shape, names."""
     steps = list(_flat(script))
@@ -52,7 +52,7 @@ def perform(
     for step in steps:
         if not (zone := listed.get(step.look.casefold()) if step.look else road):
             raise GazestreamError(f"the config has no zone {step.look or 'with the role road'!r}")
-        zones.append(View(fov).in_fractions(zone))
+        zones.append(view.in_fractions(zone))
     t = np.arange(int(np.ceil(ends[-1] * rate - 1e-6))) / rate
     at = np.searchsorted(ends, t + 1e-9)
     eyes = np.array([step.eyes for step in steps])[at]
@@ -65,7 +65,7 @@ def perform(
     lost = blinking | ~np.isin(eyes, ("open", "squint"))
 
     aims = np.array([middle(zone) if zone.drawn else (0.5, 1.2) for zone in zones])
-    aim = ((aims - 0.5) * (fov.width, -fov.height))[at].T
+    aim = ((aims - 0.5) * (view.fov.width, -view.fov.height))[at].T
     # The head turns less far than the eyes, unless it is all that the camera has.
     head = aim * np.where(eyes == "hidden", 0.9, 0.6) + rng.normal(0, HEAD_NOISE_DEG, aim.shape)
     head[:, eyes == "covered"] = np.nan
