@@ -179,3 +179,13 @@ async def test_trials_with_their_pictures_and_measures(serve, page, tmp_path):
         assert [(r["trial"], r["zone"]) for r in rows] == [(f"'{NASTY}", "legend"), ("2", "nose")]
         assert float(rows[0]["dwell_s"]) == dwell
         await expect(page.locator(".caption")).to_contain_text("of face.png")
+
+
+async def test_an_alert_that_the_page_has_no_words_for_is_still_named(serve, page):
+    async with serve() as web:
+        await page.goto(web.url)
+        names = await page.evaluate("""async () => {
+          const { alertNames } = await import("./static/shared/words.js");
+          return alertNames({ alerts: ["mirror_stare", "attend", "sleep"] });
+        }""")
+    assert names == ["asleep", "AttenD", "mirror stare"]

@@ -12,7 +12,8 @@ const ALERTS = { sleep: "asleep", microsleep: "microsleep", ...GLANCE_ALERTS, no
 
 /** What an attention message warns of, the most urgent first. */
 export function alertNames({ alerts, unresponsive }) {
-  const names = Object.keys(ALERTS).filter((alert) => alerts.includes(alert)).map((alert) => ALERTS[alert]);
+  const ranked = new Set([...Object.keys(ALERTS).filter((alert) => alerts.includes(alert)), ...alerts]);
+  const names = [...ranked].map((alert) => ALERTS[alert] ?? alert.replaceAll("_", " "));
   return unresponsive ? ["unresponsive", ...names] : names;
 }
 
