@@ -258,3 +258,8 @@ def test_options_amend_a_known_layout(write):
     options = ReadOptions(screen=(800, 600), columns="origin=center,trial=block")
     samples = read_recordings(write(text), options)[0].samples
     assert (samples.x[0], samples.y[0], samples.trial[0]) == (0.25, 0.25, "a")
+
+
+def test_convert_takes_the_screen_from_the_environment(write, monkeypatch):
+    monkeypatch.setenv("GAZESTREAM_SCREEN", "800x600")
+    assert convert(write("t,x,y\n0,200,300\n0.01,200,300\n"))["x"].to_list() == [0.25, 0.25]

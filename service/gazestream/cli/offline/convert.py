@@ -1,5 +1,6 @@
 """`gazestream convert`"""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -24,7 +25,8 @@ def convert(
     from gazestream.recordings.export import write_csv
 
     options = ReadOptions(screen=o.parse_screen(screen), columns=columns)
-    if config or fov:  # the settings take longer to import than most files take to read
+    # The settings take longer to import than most files take to read.
+    if config or fov or any(name.upper().startswith("GAZESTREAM_") for name in os.environ):
         from gazestream.settings import load_settings
 
         options = o.read_options(load_settings(config, fov=fov), screen, columns)
