@@ -15,6 +15,7 @@ from gazestream.core.samples import Samples
 from gazestream.live.lsl.markers import REPLAY_MARKERS
 from gazestream.live.lsl.outlets import open_outlet
 from gazestream.live.mqtt.payloads import write_marker
+from gazestream.live.tools.held_names import copies, held
 from gazestream.live.tools.replay import paced, stream_names, with_markers
 from gazestream.recordings import Recording
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE
@@ -44,12 +45,12 @@ async def replay(
             break
         await asyncio.sleep(0.05)
     await asyncio.sleep(LINGER)
-    total, sent = sum(len(recording.samples) for recording in recordings), 0
+    total, sent = sum(copies(recording.samples).sum() for recording in recordings), 0
 
     async def play(outlet: Any, marker_outlet: Any, samples: Samples) -> None:
         nonlocal sent
         shift = pylsl.local_clock() - samples.t[0]
-        async for marker, frame in with_markers(paced([samples], speed)):
+        async for marker, frame in with_markers(paced(held(samples), speed)):
             if marker:
                 text = write_marker(marker._replace(t=None)).decode()
                 marker_outlet.push_sample([text], frame.t[0] + shift)
