@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from gazestream.cli.shared import options as o
 from gazestream.cli.shared import scanpath_options as scanpaths
 from gazestream.cli.shared import trial_options
+from gazestream.cli.shared.option_groups import with_option_groups
 from gazestream.cli.shared.options import option
 from gazestream.cli.shared.output import check_outputs, progress_bar, save_page
 from gazestream.cli.shared.scanpath_options import given
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _test, _dbscan = (partial(option, panel=panel) for panel in ("Test", "Zones from the data"))
 
 
-@scanpaths.with_option_groups(symbols=scanpaths.symbol_options)
+@with_option_groups(read=trial_options.read_trials, symbols=scanpaths.symbol_options)
 def compare(
     datasets: o.Datasets,
     groups: Annotated[
@@ -57,16 +58,13 @@ def compare(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
-    trials: trial_options.Trials = False,
-    stimulus: trial_options.Stimuli = None,
-    label_by_stimulus: trial_options.ByStimulus = False,
     *,
+    read: trial_options.Read,
     symbols: "Callable[..., Symbols]",
 ) -> None:
     """Test whether two groups look differently, and where. Gaze without zones gets a 3x3 grid."""
     from gazestream.analysis.compare.comparison import CompareSettings
     from gazestream.analysis.groups import compare_pairs
-    from gazestream.recordings import read_usable
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
@@ -79,8 +77,7 @@ def compare(
     if dbscan and not find_zones:
         raise GazestreamError("--radius and --min-fixations are for --find-zones")
     check_outputs(datasets, report, find_zones)
-    recordings = read_usable(*datasets, options=o.read_options(settings, screen, columns))
-    recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+    recordings = read(datasets, o.read_options(settings, screen, columns))
     zones, origin = trial_options.rules_for(recordings, settings).zones, ""
     if find_zones:
         from gazestream.analysis import clusters

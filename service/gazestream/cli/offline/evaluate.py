@@ -9,7 +9,8 @@ import typer
 
 from gazestream.cli.shared import options as o
 from gazestream.cli.shared import scanpath_options as scanpaths
-from gazestream.cli.shared import training_options, trial_options
+from gazestream.cli.shared import training_options
+from gazestream.cli.shared.option_groups import with_option_groups
 from gazestream.cli.shared.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
@@ -24,8 +25,10 @@ HELD_OUT = {
 }
 
 
-@scanpaths.with_option_groups(
-    method=scanpaths.method_options, classifier=scanpaths.classifier_options
+@with_option_groups(
+    read=training_options.read_labelled,
+    method=scanpaths.method_options,
+    classifier=scanpaths.classifier_options,
 )
 def evaluate(
     datasets: o.Datasets,
@@ -54,21 +57,14 @@ def evaluate(
     columns: o.ColumnsOption = None,
     general: training_options.GeneralOption = False,
     foreign: training_options.ForeignOption = None,
-    merge: training_options.MergeOption = None,
-    drop: training_options.DropOption = None,
-    local_ids: training_options.LocalIdsOption = False,
-    trials: trial_options.Trials = False,
-    stimulus: trial_options.Stimuli = None,
-    label_by_stimulus: trial_options.ByStimulus = False,
     *,
+    read: training_options.Read,
     method: Any,
     classifier: Any,
 ) -> None:
     """Measure accuracy on people that the model has not seen. Or that of a paper's --method."""
     from gazestream.model import evaluation
     from gazestream.model.file import load_model
-    from gazestream.model.labels import relabel
-    from gazestream.recordings import read_usable
     from gazestream.recordings.dataset import dataset_names
     from gazestream.settings import load_settings
 
@@ -87,14 +83,11 @@ def evaluate(
         raise GazestreamError(
             "--general and --foreign train a model, so not with --model or --method"
         )
-    merges = training_options.parse_merges(merge)
     extras: dict[str, Any] = {"switching": switching, "lengths": LENGTHS if report else ()}
     with progress_bar("Evaluating") as progress:
         paths = [*datasets, test] if test else datasets
-        recordings, unseen = read_usable(*paths, options=options), None
-        recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
-        rules = trial_options.rules_for(recordings, settings)
-        recordings = relabel(recordings, merges, training_options.parse_labels(drop), local_ids)
+        recordings, rules = read(paths, settings, options)
+        unseen = None
         if test:
             tested = dataset_names(paths)[-1]
             unseen = [recording for recording in recordings if recording.dataset == tested]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from gazestream.cli.shared import options as o
 from gazestream.cli.shared import scanpath_options as scanpaths
 from gazestream.cli.shared import trial_options
+from gazestream.cli.shared.option_groups import with_option_groups
 from gazestream.cli.shared.options import option
 from gazestream.cli.shared.output import check_outputs, progress_bar, save_page
 from gazestream.errors import GazestreamError, about
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
     from gazestream.recordings import ReadOptions, Recording
 
 
-@scanpaths.with_option_groups(
-    method=scanpaths.method_options, classifier=scanpaths.classifier_options
+@with_option_groups(
+    read=trial_options.read_trials,
+    method=scanpaths.method_options,
+    classifier=scanpaths.classifier_options,
 )
 def similarity(
     datasets: o.Datasets,
@@ -45,17 +48,14 @@ def similarity(
     screen: o.ScreenOption = None,
     columns: o.ColumnsOption = None,
     setup: o.SetupOption = None,
-    trials: trial_options.Trials = False,
-    stimulus: trial_options.Stimuli = None,
-    label_by_stimulus: trial_options.ByStimulus = False,
     *,
+    read: trial_options.Read,
     method: "Callable[..., Method]",
     classifier: "Callable[[], Classifier]",
 ) -> None:
     """Print how alike each pair of scanpaths is, from 0 to 1, as CSV. The default is signature."""
     from gazestream.analysis import similarities
     from gazestream.atomic import writing
-    from gazestream.recordings import read_usable
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
@@ -67,8 +67,7 @@ def similarity(
     if nearest and (report or figures or confidence):
         raise GazestreamError("--nearest computes one row; a report or --confidence needs all")
     check_outputs(datasets, output, report, confidence)
-    recordings = read_usable(*datasets, options=options)
-    recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
+    recordings = read(datasets, options)
     chosen = method(trial_options.rules_for(recordings, settings).zones)
     if window is not None:
         with about(datasets[0]):

@@ -7,13 +7,15 @@ from typing import Annotated
 import typer
 
 from gazestream.cli.shared import options as o
-from gazestream.cli.shared import training_options, trial_options
+from gazestream.cli.shared import training_options
+from gazestream.cli.shared.option_groups import with_option_groups
 from gazestream.cli.shared.output import progress_bar, writable
 from gazestream.errors import GazestreamError
 
 _MODEL_HELP = "Keep this model of the data; learn only --foreign."
 
 
+@with_option_groups(read=training_options.read_labelled)
 def train(
     datasets: o.Datasets,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The new file.")],
@@ -25,35 +27,25 @@ def train(
     columns: o.ColumnsOption = None,
     general: training_options.GeneralOption = False,
     foreign: training_options.ForeignOption = None,
-    merge: training_options.MergeOption = None,
-    drop: training_options.DropOption = None,
-    local_ids: training_options.LocalIdsOption = False,
-    trials: trial_options.Trials = False,
-    stimulus: trial_options.Stimuli = None,
-    label_by_stimulus: trial_options.ByStimulus = False,
     model: Annotated[
         str | None, o.option("--model", "MODEL", _MODEL_HELP, training_options.PANEL)
     ] = None,
+    *,
+    read: training_options.Read,
 ) -> None:
     """Train a model on labelled recordings. Zones that a config draws become symbols too."""
     from gazestream.model import training
     from gazestream.model.file import load_model, save_model
     from gazestream.model.fit.foreign import learn_foreign
-    from gazestream.model.labels import relabel
-    from gazestream.recordings import read_usable
     from gazestream.settings import load_settings
 
     settings = load_settings(config, fov=fov, setup=setup)
     options = o.read_options(settings, screen, columns)
-    merges = training_options.parse_merges(merge)
     writable(output, *datasets, *foreign or ())
     if model and (general or window or not foreign):
         raise GazestreamError("--model needs --foreign, and takes no --general or --window")
     with progress_bar("Training") as progress:
-        recordings = read_usable(*datasets, options=options)
-        recordings = trial_options.cut_into_trials(recordings, trials, stimulus, label_by_stimulus)
-        rules = trial_options.rules_for(recordings, settings)
-        recordings = relabel(recordings, merges, training_options.parse_labels(drop), local_ids)
+        recordings, rules = read(datasets, settings, options)
         others = training_options.read_foreign(foreign, options)
         if model:
             made = learn_foreign(load_model(model), recordings, others, rules, progress)

@@ -1,12 +1,12 @@
 """The options that `similarity`, `compare` and `evaluate` share, in groups."""
 
-import inspect
 import re
 from collections.abc import Callable, Sequence
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from gazestream.cli.shared.option_groups import with_option_groups
 from gazestream.cli.shared.options import option
 from gazestream.errors import GazestreamError
 from gazestream.sizes import parse_size
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from gazestream.analysis.symbols import Symbols
     from gazestream.core.signal.zones import Zone
 
-Command = Callable[..., Any]
-
 METHODS = "signature, minhash, subsmatch, jaccard, needleman-wunsch or levenshtein."
 READINGS = "Of minhash: pair (default), shares, global or cosine."
 
@@ -27,40 +25,6 @@ _symbols, _words, _method = (partial(option, panel=p) for p in ("Symbols", "Word
 
 Report = Annotated[Path | None, option("--report", "F.html", "Write a self-contained report.")]
 Figures = Annotated[Path | None, option("--figures", "FOLDER", "Save the report's figures as SVG.")]
-
-
-def with_option_groups(**groups: Command) -> Callable[[Command], Command]:
-    """Give a command the keyword-only parameters of these functions as its own options.
-
-    Under each name, the command gets that function with the user's values filled in.
-    """
-
-    def decorate(command: Command) -> Command:
-        own = inspect.signature(command)
-        added = {
-            name: [
-                p for p in inspect.signature(group).parameters.values() if p.kind is p.KEYWORD_ONLY
-            ]
-            for name, group in groups.items()
-        }
-
-        @wraps(command)
-        def run(*arguments: Any, **values: Any) -> Any:
-            filled = {
-                name: partial(group, **{p.name: values.pop(p.name) for p in added[name]})
-                for name, group in groups.items()
-            }
-            return command(*arguments, **values, **filled)
-
-        every = [p for p in own.parameters.values() if p.name not in groups]
-        every += [p for parameters in added.values() for p in parameters]
-        run.__signature__ = own.replace(parameters=every)  # type: ignore[attr-defined]
-        run.__annotations__ = {
-            p.name: p.annotation for p in every if p.kind is not p.POSITIONAL_ONLY
-        }
-        return run
-
-    return decorate
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -1,36 +1,45 @@
 """The options that make each trial a unit of analysis."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from gazestream.cli.shared.options import option
 
 if TYPE_CHECKING:
     from gazestream.core.rules.plan import Rules
-    from gazestream.recordings import Recording
+    from gazestream.recordings import ReadOptions, Recording
     from gazestream.settings import Settings
 
 _PANEL = "Trials"
 
-Trials = Annotated[bool, option("--trials", None, "Take each trial as a recording.", _PANEL)]
-Stimuli = Annotated[
-    list[str] | None,
-    option("--stimulus", "NAME", "Only its trials. May hold * and ?, and be repeated.", _PANEL),
-]
-ByStimulus = Annotated[
-    bool, option("--label-by-stimulus", None, "Each trial's label is its stimulus.", _PANEL)
-]
+Read = Callable[[Sequence[Path], "ReadOptions"], "list[Recording]"]
 
 
-def cut_into_trials(
-    recordings: "list[Recording]", trials: bool, stimuli: list[str] | None, by_stimulus: bool
+def read_trials(
+    paths: Sequence[Path],
+    options: "ReadOptions",
+    /,
+    *,
+    trials: Annotated[
+        bool, option("--trials", None, "Take each trial as a recording.", _PANEL)
+    ] = False,
+    stimulus: Annotated[
+        list[str] | None,
+        option("--stimulus", "NAME", "Only its trials. May hold * and ?, and be repeated.", _PANEL),
+    ] = None,
+    by_stimulus: Annotated[
+        bool, option("--label-by-stimulus", None, "Each trial's label is its stimulus.", _PANEL)
+    ] = False,
 ) -> "list[Recording]":
-    """The recordings stay whole unless one of the options is given."""
+    """The usable recordings of data sets. They stay whole unless one of the options is given."""
+    from gazestream.recordings import read_usable
     from gazestream.recordings.trials import by_trial
 
-    asked = trials or stimuli or by_stimulus
-    return by_trial(recordings, stimuli or (), by_stimulus) if asked else recordings
+    recordings = read_usable(*paths, options=options)
+    asked = trials or stimulus or by_stimulus
+    return by_trial(recordings, stimulus or (), by_stimulus) if asked else recordings
 
 
 def rules_for(recordings: "Sequence[Recording]", settings: "Settings") -> "Rules":
