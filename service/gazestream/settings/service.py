@@ -106,11 +106,12 @@ class Settings(StreamSettings):
         """How to read the source of this stream, or with None any source."""
         own = self if stream is None else self.of(stream)
         fov = Fov(*own.fov) if own.fov else None
-        screens = [
-            (pattern, table.screen if table.screen != own.screen else None)
-            for pattern, table in self.streams.items()
-        ]
-        return ReadOptions(fov, own.screen, own.setup, None, self.profiles, tuple(screens))
+        return ReadOptions(fov, own.screen, own.setup, None, self.profiles, self._own_screen)
+
+    def _own_screen(self, stream: str) -> tuple[float, float] | None:
+        """None for the general screen, which an option may replace."""
+        screen = self.of(stream).screen
+        return None if screen == self.screen else screen
 
     def credentials(self) -> tuple[str | None, str | None]:
         """The broker's user name and password."""

@@ -1,8 +1,7 @@
 """What a user can say about a source that does not say it itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from gazestream.core.samples import Fov, Setup
 from gazestream.recordings.trackers.profiles import Profile
@@ -20,12 +19,11 @@ class ReadOptions:
     """The layout of any other table, such as `t=time:ms,x=gx:px,y=gy:px,lost=0`."""
     profiles: Sequence[Profile] = ()
     """Tried before the built-in profiles."""
-    screens: Sequence[tuple[str, tuple[float, float] | None]] = ()
-    """In place of `screen`, for recordings whose name matches a pattern. The first match wins."""
+    own_screen: Callable[[str], tuple[float, float] | None] | None = None
+    """For a recording's name, the screen that it has in place of `screen`, if any."""
 
     def screen_of(self, name: str) -> tuple[float, float] | None:
-        own = (screen for pattern, screen in self.screens if fnmatchcase(name, pattern))
-        return next(own, None) or self.screen
+        return (self.own_screen and self.own_screen(name)) or self.screen
 
 
 DEFAULTS = ReadOptions()
