@@ -27,7 +27,8 @@ class Desk:
         settings = load_settings(config, **keys)
         self.hub = hub = Hub(Engine(None, settings.rules), settings)
         hub.attach(Listener(lambda message: self.said.append((self.now, message))))
-        hub.attach(Watcher(lambda *_: setattr(self, "now", self.now + cost)))
+        if cost:
+            hub.attach(Watcher(lambda *_: setattr(self, "now", self.now + cost)))
         subscribe = lambda topics, handler, read: setattr(self, "_handle", handler)  # noqa: E731
         self.line = SimpleNamespace(
             read_at=0, subscribe=subscribe, lag=lambda: self.lag, oldest=lambda: self.lag

@@ -31,7 +31,8 @@ class Port:
         self._arrays = states, ring, model.packed, model.rows
         self.address = address_of(own)
         own["state"], own["ring"], own["model"], own["table"] = map(address_of, self._arrays)
-        own["ring_length"], own["table_rows"], own["table_columns"] = len(ring), *model.rows.shape
+        own["ring_length"] = len(ring)
+        own["table_rows"], own["table_columns"] = model.rows.shape
         self.follow(plan)
         # Memoryviews are read faster than arrays.
         self._counts = own.view(np.int64)[PORT.fields["taken"][1] // 8 :].data  # type: ignore[index]

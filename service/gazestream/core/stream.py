@@ -82,7 +82,7 @@ class Stream:
         """Process samples, and return the messages that they cause."""
         if samples.frame and self._takes_frames():
             return self._messages(samples.frame, samples.width)
-        if self.ledger is samples.trial is samples.stimulus is samples.zone is None:
+        if self.ledger is None and samples.trial is samples.stimulus is samples.zone is None:
             frame, width = self._packed(samples)
             return self._messages(frame, width)
         if samples.zone is None or not self.station.watches:
@@ -107,7 +107,7 @@ class Stream:
         return self._messages(frame, width, MORE, None, stop)
 
     def _push(self, samples: Samples) -> list[Message]:
-        if self.ledger is None and samples.trial is None and samples.stimulus is None:
+        if self.ledger is None and samples.trial is samples.stimulus is None:
             return self._messages(*self._packed(samples), MORE, samples)
         ledger, messages = self.begin_trials(), []
         for start, stop, label in runs(samples):
@@ -335,13 +335,13 @@ class Stream:
         named: Samples | None = None,
         stop: int | None = None,
     ) -> list[Message]:
-        """Run a frame through the kernel, unless a first call has been made and has given `stop`."""
-        rows, ledger, start = this_thread.rows, self.ledger, 0
+        """Run a frame through the kernel, or go on from a first call that returned `stop`."""
+        port, rows, ledger, start = self._port.address, this_thread.rows, self.ledger, 0
         messages: list[Message] = []
         while start >= 0:
             if stop is None:
                 pauses = self._pauses() if ledger or self._explains else MORE
-                stop = push.run(self._port.address, rows.address, frame, width, start, flags | pauses)
+                stop = push.run(port, rows.address, frame, width, start, flags | pauses)
             if named is not None and named.zone is not None:
                 done = slice(start, None if stop < 0 else stop)
                 self._recent.add_zones(np.asarray(named.t[done], float), named.zone[done])

@@ -44,6 +44,9 @@ class Dispatcher:
         self.outputs = outputs
         self._watchers = tuple(each for each in outputs if type(each).see is not Output.see)
 
+    def watched(self, name: str) -> bool:
+        return any(watcher.watches(name) for watcher in self._watchers)
+
     def now(self) -> float:
         return perf_counter()
 

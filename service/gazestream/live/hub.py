@@ -15,7 +15,7 @@ from gazestream.core.stream import Stream
 from gazestream.core.trials.marks import MAX_MARKS, Marker
 from gazestream.errors import GazestreamError
 from gazestream.live.dispatch import WAY_OUT, Dispatcher
-from gazestream.live.lane import STEADY, Lane
+from gazestream.live.lanes import STEADY, Lanes
 from gazestream.live.limits import BEHIND, give_back_memory
 from gazestream.live.output import Output
 from gazestream.live.timing.lateness import STALE, STEP
@@ -47,14 +47,12 @@ class Hub(Dispatcher):
         """The most seconds that any stream's gaze now spends in the backlog."""
         self.broker_overloaded: Callable[[], bool] = lambda: False
         self._ticked, self._most_viewers = perf_counter(), 0
-        self.lanes: dict[str, Lane] = {}
-        self._lanes_until = -math.inf
-        """Only a tick closes the lane of a stream that pauses, so none is used without ticks."""
+        self.lanes = Lanes()
 
     def attach(self, output: Output) -> None:
         super().attach(output)
-        for name in list(self.lanes):
-            self._close_lane(name)
+        for name in list(self.lanes.by_name):
+            self.lanes.close(name)
 
     def arrival(self) -> float:
         """When the message that is being taken reached the service."""
@@ -64,7 +62,7 @@ class Hub(Dispatcher):
         """The viewer that a message is for, or None if it is refused unread."""
         now = self.arrival()
         self.received += 1
-        self._close_lane(name)
+        self.lanes.close(name)
         if viewer := self.viewers.get(name) or self.welcome(name, now):
             viewer.seen = now
         return viewer
@@ -98,15 +96,15 @@ class Hub(Dispatcher):
 
         If not, admit and push them. The frame must not be empty.
         """
-        lane = self.lanes.get(name)
-        if lane is None or came > self._lanes_until:
+        lane = self.lanes.by_name.get(name)
+        if lane is None or came > self.lanes.until:
             return False
         self.received += 1
         stop = push.run(lane.address, lane.out, frame, width, 0, lane.flags)
         if stop == QUIET:
             lane.came = came
         elif stop == STILL:
-            self._close_lane(name)
+            self.lanes.close(name)
             lane.viewer.seen, messages = came, lane.stream.go_on(frame, width, stop)
             self._follow(lane.viewer, lane.stream, Packed(frame, width), messages)
         else:
@@ -151,18 +149,8 @@ class Hub(Dispatcher):
             if (pause := clock.note(t, came)) > STALE - WAY_OUT:
                 news = f"the clock seems to have paused for {pause:.1f} s"
                 self._warn(viewer, Error(viewer.name, t, f"{news}; commands and alerts resume"))
-            if packed and gap < STEADY and not viewer.waited and came < self._lanes_until:
-                self._open_lane(viewer, stream)
-
-    def _open_lane(self, viewer: Viewer, stream: Stream) -> None:
-        watched = any(watcher.watches(viewer.name) for watcher in self._watchers)
-        if not watched and (direct := stream.direct()):
-            if (lane := Lane(viewer, stream, *direct)).steady(viewer.seen):
-                self.lanes[viewer.name] = lane
-
-    def _close_lane(self, name: str) -> None:
-        if lane := self.lanes.pop(name, None):
-            lane.catch_up()
+            if packed and gap < STEADY and not viewer.waited and not self.watched(viewer.name):
+                self.lanes.open(viewer, stream)
 
     def mark(self, viewer: Viewer, marker: Marker) -> None:
         """Take an admitted marker, which starts or ends a trial."""
@@ -193,7 +181,7 @@ class Hub(Dispatcher):
 
     def end(self, name: str, in_time: bool = True) -> None:
         """Forget a stream. If it ended long ago, only its last fixation and trial are news."""
-        self._close_lane(name)
+        self.lanes.close(name)
         if (viewer := self.viewers.pop(name, None)) and viewer.stream:
             if viewer.stream.paused and not in_time:
                 self._left_paused.append(name)
@@ -229,11 +217,7 @@ class Hub(Dispatcher):
 
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
-        for name, lane in list(self.lanes.items()):
-            lane.catch_up()
-            if not lane.steady(now):
-                del self.lanes[name]
-        self._lanes_until = now + STEADY
+        self.lanes.renew(now)
         lag, viewers = self.lag(), list(self.viewers.values())
         self.waited = max((viewer.waited for viewer in viewers), default=0.0)
         elapsed, self._ticked = now - self._ticked, now
@@ -313,7 +297,7 @@ class Hub(Dispatcher):
         return viewer.stream
 
     def _change(self, viewer: Viewer) -> None:
-        self._close_lane(viewer.name)
+        self.lanes.close(viewer.name)
         if stream := viewer.stream:
             stream.change(viewer.station, viewer.fov, viewer.setup)
             self._check_fit(viewer)

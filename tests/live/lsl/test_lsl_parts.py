@@ -24,7 +24,8 @@ from support.outputs import Leaving, Watcher
 from support.parts import gazestream, until
 
 # isort: split
-from gazestream.live.lsl.feed import Feed, pull
+from gazestream.live.lsl.batch import Batch
+from gazestream.live.lsl.feed import Feed
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.names import Names, Origin
 from gazestream.live.lsl.outlets import Outlets
@@ -94,8 +95,13 @@ async def test_trackers_that_are_pulled_together_keep_their_own_gaze():
             part, scale = samples[rows], 100.0 if feed.name == "c" else 1.0
             await send(tracker, part.t, part.x * scale, part.y * scale, part.t)
             await until(lambda feed=feed, part=part: feed.inlet.waiting() == len(part))
-        pull(feeds)
-    assert len({feed.layout.kind for feed in feeds}) == 2
+        if rows.start:
+            Batch(hub, [feed for feed in feeds if feed.name != "c"]).pull()
+            Batch(hub, feeds[2:3]).pull()
+        else:
+            for feed in feeds:
+                feed.pull()
+    assert len({feed.kind for feed in feeds}) == 2
     for name, samples in zip(units, gaze, strict=True):
         for ours, theirs in [("t", "t"), ("x", "x"), ("y", "y"), ("speed_kmh", "t")]:
             joined = np.concatenate([getattr(part, ours) for part in got[name]])
@@ -126,7 +132,7 @@ async def test_a_slow_replay_fires_its_commands(monkeypatch, tmp_path):
             tracker.push_chunk(np.column_stack([part.x, part.y, part.t]))
             await until(lambda part=part: inlet.waiting() == len(part))
             desk.wait(12 / 60 / 0.5)
-            pull([feed])
+            feed.pull()
     assert [said.name for _, said in desk.said if said.type == "event"] == ["lamp"]
 
 

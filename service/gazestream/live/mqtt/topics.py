@@ -66,7 +66,7 @@ def take_gaze(
 
 def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Backlog:
     prefix = hub.settings.prefix
-    start = len(prefix) + 1
+    start, lanes = len(prefix) + 1, hub.lanes.by_name
 
     def push(viewer: Viewer, samples: Samples) -> None:
         if len(samples) > PART:
@@ -104,7 +104,7 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
         if kind == "gaze/binary":
             taken = len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, now)
         else:
-            taken = kind == "gaze" and name in hub.lanes and flow_json(name, payload, now)
+            taken = kind == "gaze" and name in lanes and flow_json(name, payload, now)
         if not taken:
             take_gaze(hub, name, kind, payload, push if len(payload) > PART else None)
 

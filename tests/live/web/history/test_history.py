@@ -76,8 +76,8 @@ async def test_each_run_can_be_saved_after_its_end(serve, folder):
 
 def test_a_new_model_and_trials_add_columns():
     roster = Roster()
-    roster.say(prediction("s", 1, "a", "ab"))
-    roster.say(prediction("s", 2, "=c", ["b", "=c"], trial="1", stimulus="@map"))
+    roster.keep(prediction("s", 1, "a", "ab"), monotonic())
+    roster.keep(prediction("s", 2, "=c", ["b", "=c"], trial="1", stimulus="@map"), monotonic())
     first, second = table(roster.live["s"])
     assert list(first)[5:] == ["p_a", "p_b", "p_=c", "trial", "stimulus"]
     assert list(first.values())[5:] == ["0.5", "0.5", "", "", ""]
@@ -87,7 +87,7 @@ def test_a_new_model_and_trials_add_columns():
 def test_gaze_that_comes_after_a_silence_is_the_same_run():
     roster, lost = Roster(), Prediction("s", 40, None, 0.5, {"a": 1.0}, "tracking_lost")
     for message in (prediction("s", 10), lost, prediction("s", 10.5), prediction("s", 5000)):
-        roster.say(message)
+        roster.keep(message, monotonic())
     assert len(roster.runs) == 1
 
 
@@ -98,11 +98,11 @@ def test_limits_hold_and_only_the_oldest_is_dropped(bursts):
         patch.setattr(limits, "MAX_ALL", 50_000)
         roster, sent = Roster(), dict.fromkeys("wxyz", 0)
         for t in range(20):
-            roster.say(prediction("modest", t))
+            roster.keep(prediction("modest", t), monotonic())
         for name, count, label_lasts in bursts:
             for t in range(sent[name], sent[name] + count):
-                roster.say(prediction(name, t, "ab"[t // label_lasts % 2]))
-                roster.say(Fixation(name, t, t - 1, t, 0.5, 0.5, None, False))
+                roster.keep(prediction(name, t, "ab"[t // label_lasts % 2]), monotonic())
+                roster.keep(Fixation(name, t, t - 1, t, 0.5, 0.5, None, False), monotonic())
             sent[name] += count
         runs = roster.runs.values()
         assert roster.size == sum(run.size - RUN_BYTES for run in runs) <= limits.MAX_ALL
@@ -118,10 +118,10 @@ def test_the_size_that_is_counted_covers_the_memory(label_lasts):
     tracemalloc.start()
     roster = Roster()
     for t in range(3000):
-        roster.say(prediction("s", t, "ab"[t // label_lasts % 2]))
-        roster.say(Fixation("s", t, t - 1, t, 0.5, 0.5, None, False))
+        roster.keep(prediction("s", t, "ab"[t // label_lasts % 2]), monotonic())
+        roster.keep(Fixation("s", t, t - 1, t, 0.5, 0.5, None, False), monotonic())
         state = ("attentive", "unknown")[t // label_lasts % 2]
-        roster.say(Attention("s", t, state, True, [], False, None, 2, 0))
+        roster.keep(Attention("s", t, state, True, [], False, None, 2, 0), monotonic())
     used = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert used < roster.live["s"].size < 1.5 * used
@@ -131,7 +131,7 @@ def test_a_flood_of_names_costs_nobody_their_results():
     roster = Roster()
     for name, count in [("real", 100), *((str(i), 1) for i in range(3 * limits.MAX_PAST))]:
         for t in range(count):
-            roster.say(prediction(name, t))
+            roster.keep(prediction(name, t), monotonic())
         roster.leave(name, moved=False)
     assert len(roster.runs) <= limits.MAX_PAST
     assert len(table(roster.newest("real"))) == 100
@@ -141,7 +141,7 @@ async def test_past_runs_expire_but_a_lost_one_waits_to_be_seen(monkeypatch):
     monkeypatch.setattr(limits, "KEPT_FOR", 0.01)
     roster = Roster()
     for name in ("live", "ended", "lost"):
-        roster.say(prediction(name, 0))
+        roster.keep(prediction(name, 0), monotonic())
     roster.live["lost"].predicted_at -= 120
     for name in ("lost", "ended"):
         roster.leave(name, moved=False)
@@ -153,12 +153,12 @@ async def test_past_runs_expire_but_a_lost_one_waits_to_be_seen(monkeypatch):
     assert [run.name for run in roster.runs.values()] == ["live"]
 
 
-def test_a_long_run_is_drawn_from_few_points_with_no_hole(monkeypatch):
+def test_a_long_run_is_drawn_from_few_points_with_no_hole():
     start, roster = monotonic(), Roster()
     for i in range(20_000):
-        monkeypatch.setattr(limits, "monotonic", lambda i=i: start + i / 2)
-        roster.say(prediction("s", i / 2))
-        roster.say(Fixation("s", i / 2, 0, 0.25, 0.1 + (i < 100) / 2, 0.5, None, False))
+        x, now = 0.1 + (i < 100) / 2, start + i / 2
+        roster.keep(prediction("s", i / 2), now)
+        roster.keep(Fixation("s", i / 2, 0, 0.25, x, 0.5, None, False), now)
     drawn = views.history(roster.live["s"], "", start + 10_000)
     points = drawn["points"]
     assert len(points) <= 2 * views.POINTS
