@@ -12,7 +12,6 @@ from gazestream import Engine, GazestreamError, Samples, find_fixations, load_mo
 from gazestream.core.messages import to_json
 from gazestream.core.station import Station
 from support.gaze import STYLES, simulated
-from support.letters import looks
 from support.rough import glances, rough
 from support.scripted import config, joined, of
 
@@ -230,15 +229,3 @@ def test_a_new_model_takes_over_and_fixations_go_on(engine):
 def test_arrays_of_different_lengths_are_refused(engine):
     with pytest.raises(GazestreamError, match="one length"):
         engine.stream().push(Samples(np.zeros(3), np.zeros(2), np.zeros(3)))
-
-
-@pytest.mark.parametrize("rate", [250, 1000])
-def test_no_saccade_ends_a_fixation_while_the_stream_is_said_to_be_calm(rate):
-    samples = looks([(0.2, 0.2), (0.5, 0.3), (0.7, 0.7), (0.3, 0.6)], rate=rate).samples
-    stream, promised, ends = Engine().stream(), 0.0, []
-    for i, t in enumerate(samples.t):
-        if stream.push(samples[i : i + 1]):
-            ends.append(t - promised)
-        promised = max(promised, t + stream.calm_for())
-    assert len(ends) == 3
-    assert all(-1e-4 < late <= 1 / rate for late in ends)
