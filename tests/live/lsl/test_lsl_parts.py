@@ -3,9 +3,12 @@
 import asyncio
 import json
 import math
+import os
+import sys
 from time import perf_counter
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -106,6 +109,17 @@ async def test_trackers_that_are_pulled_together_keep_their_own_gaze():
         for ours, theirs in [("t", "t"), ("x", "x"), ("y", "y"), ("speed_kmh", "t")]:
             joined = np.concatenate([getattr(part, ours) for part in got[name]])
             assert joined == pytest.approx(getattr(samples, theirs))
+
+
+if sys.platform == "linux":
+
+    async def test_an_inlets_thread_gives_way_and_the_services_does_not():
+        tracker, before = outlet("unhurried"), psutil.Process().threads()
+        async with Inlet(pylsl.resolve_byprop("name", "unhurried", timeout=60)[0]):
+            await until(tracker.have_consumers)
+            new = {one.id for one in psutil.Process().threads()} - {one.id for one in before}
+            assert os.SCHED_BATCH in map(os.sched_getscheduler, new)
+            assert os.sched_getscheduler(0) == os.SCHED_OTHER
 
 
 @pytest.mark.parametrize(

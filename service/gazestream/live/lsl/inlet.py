@@ -12,6 +12,7 @@ from pylsl.util import TimeoutError as NotYet
 
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
+from gazestream.live.lsl.threads import giving_way
 from gazestream.recordings.trackers.streams import StreamInfo
 
 BUFFERED = 1 << 17
@@ -49,12 +50,16 @@ class Inlet:
         try:
             async with asyncio.timeout(OPEN_WITHIN):
                 self.info = StreamInfo.from_xml((await _soon(self._inlet.info)).as_xml())
-                await _soon(self._inlet.open_stream)
+                await _soon(self._open)
         except TimeoutError:
             raise GazestreamError(
                 "it is announced, but does not answer; a firewall may block its TCP port"
             ) from None
         return self
+
+    def _open(self, timeout: float) -> None:
+        with giving_way():  # this starts the thread that receives
+            self._inlet.open_stream(timeout)
 
     async def __aexit__(self, *_: object) -> None:
         last = [self._inlet]

@@ -10,6 +10,7 @@ import pylsl
 from gazestream.core.messages import Fixation, Message, to_json
 from gazestream.errors import GazestreamError
 from gazestream.live.lsl.source import Source
+from gazestream.live.lsl.threads import giving_way
 from gazestream.live.output import Output
 from gazestream.recordings.trackers.streams import OWN_SOURCE
 
@@ -31,7 +32,8 @@ class Outlets(Output):
             source_id = f"{OWN_SOURCE}{content}:{prefix}@{socket.gethostname()}"
             info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", source_id)
             info.set_channel_labels(["json"])
-            self._by_type |= dict.fromkeys(types, open_outlet(info))
+            with giving_way():
+                self._by_type |= dict.fromkeys(types, open_outlet(info))
 
     def say(self, message: Message) -> None:
         if (outlet := self._by_type.get(message.type)) and outlet.have_consumers():

@@ -16,6 +16,7 @@ from gazestream.live.lsl.feed import Feed
 from gazestream.live.lsl.inlet import Inlet
 from gazestream.live.lsl.markers import MarkerFeed
 from gazestream.live.lsl.names import Names, Origin
+from gazestream.live.lsl.threads import giving_way
 from gazestream.live.timing.silence import SILENT
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE, StreamInfo
 
@@ -52,7 +53,8 @@ class Source:
         warm_up()
 
     async def run(self) -> None:
-        resolver = pylsl.ContinuousResolver(forget_after=FORGET)
+        with giving_way():
+            resolver = pylsl.ContinuousResolver(forget_after=FORGET)
         log.info("looking for gaze on LSL")
         async with asyncio.TaskGroup() as group:
             group.create_task(self._poll())
