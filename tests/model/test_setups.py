@@ -125,9 +125,9 @@ def test_no_output_may_overwrite_a_file_of_a_data_set(tmp_path, name):
     folder = write_dataset(dataset(1, 1), tmp_path / "lab")
     for given in (folder, folder / "manifest.csv"):
         with pytest.raises(gs.GazestreamError, match="is also read as the data set"):
-            output.writable(folder / name, None, given)
+            output.check_outputs([given], None, folder / name)
     (folder / "old.html").touch()
-    output.writable(folder / "old.html", folder)
+    output.check_outputs([folder], folder / "old.html")
 
 
 def test_long_work_shows_its_progress_in_a_log_too(monkeypatch, capsys):

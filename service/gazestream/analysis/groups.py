@@ -1,6 +1,6 @@
 """Whether two groups look differently, and where: Reani, Peek and Jay (2018)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, compress
@@ -28,6 +28,7 @@ from gazestream.analysis.scanpaths.spelling import collapse, to_scanpaths
 from gazestream.analysis.symbols import Symbols
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.recordings import Recording
 
 DEFAULT_GRID = 3
@@ -51,7 +52,7 @@ def compare_pairs(
     groups: Sequence[str] | None = None,
     symbols: Symbols | None = None,
     *,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unreported,
     **settings: Any,
 ) -> list[Comparison]:
     """Compare every pair of these labels, or of all."""

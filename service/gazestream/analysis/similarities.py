@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, BinaryIO, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from gazestream.analysis.similarity.methods import Method
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.model.windows import cold_windows, steady
 from gazestream.recordings import Recording
 from gazestream.recordings.formats.cells import guard
@@ -68,7 +69,7 @@ def similarity(
     recordings: Sequence[Recording],
     method: str | Method = "signature",
     *,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unreported,
     **settings: Any,
 ) -> Similarities:
     """All pairs. With a method's name, `settings` are the other fields of `Method`."""

@@ -112,11 +112,11 @@ def _classification(
     try:
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise GazestreamError(f"it needs 2 to {MAX_CLASSES} classes")
-        folds = np.array(split(result.recordings, FOLDS, "people").folds)
+        folds = split(result.recordings, FOLDS, "people").tested
     except GazestreamError as error:
         page.note(f"Nothing was classified, because {error}.")
         return ""
-    pairs = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+    pairs = [(np.flatnonzero(~tested), np.flatnonzero(tested)) for tested in folds]
     counts = np.zeros((len(classes), len(classes)), int)
     votes = classifier.held_out(result.matrix, labels, len(classes), pairs)
     for (_, tested), shares in zip(pairs, votes, strict=True):

@@ -15,6 +15,7 @@ from gazestream.analysis.words import Bag, Words, first_codes
 from gazestream.core.classify.signature import SLOTS
 from gazestream.core.samples import Array
 from gazestream.errors import GazestreamError
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.recordings import Recording
 
 Name = Literal["signature", "minhash", "subsmatch", "jaccard", "needleman-wunsch", "levenshtein"]
@@ -78,7 +79,7 @@ class Method(Checked):
         self,
         recordings: Sequence[Recording],
         rows: int | None = None,
-        progress: Callable[[float], None] = lambda done: None,
+        progress: Progress = unreported,
     ) -> Measured:
         """The first `rows` recordings, or all, against all. NaN means no gaze to compare."""
         all_defaults = self.name == "signature" and self.symbols == Symbols() and self.words is None
@@ -174,9 +175,7 @@ def _new_matrix(rows: int | None, columns: int) -> Array:
     return np.empty((rows or columns, columns), np.float32)
 
 
-def _with_progress(
-    bags: Iterable[Bag], count: int, progress: Callable[[float], None]
-) -> Iterator[Bag]:
+def _with_progress(bags: Iterable[Bag], count: int, progress: Progress) -> Iterator[Bag]:
     for i, bag in enumerate(bags):
         progress(i / count)
         yield bag

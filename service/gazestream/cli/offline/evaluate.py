@@ -11,7 +11,7 @@ from gazestream.cli.shared import options as o
 from gazestream.cli.shared import scanpath_options as scanpaths
 from gazestream.cli.shared import training_options
 from gazestream.cli.shared.option_groups import with_option_groups
-from gazestream.cli.shared.output import progress_bar, writable
+from gazestream.cli.shared.output import check_outputs, progress_bar
 from gazestream.errors import GazestreamError
 
 LENGTHS = (2, 5, 10, 20, 30, 60, 120)
@@ -70,8 +70,8 @@ def evaluate(
 
     settings = load_settings(config, fov=fov, setup=setup)
     options = o.read_options(settings, screen, columns)
-    if report:
-        writable(report, *datasets, test, *foreign or ())
+    paths = [*datasets, test] if test else datasets
+    check_outputs([*paths, *(foreign or ())], report)
     if sum(choice is not None for choice in (test, split, model)) > 1:
         raise GazestreamError("give only one of --test, --split and --model")
     paper_options = scanpaths.given(**method.keywords, **classifier.keywords)
@@ -85,7 +85,6 @@ def evaluate(
         )
     extras: dict[str, Any] = {"switching": switching, "lengths": LENGTHS if report else ()}
     with progress_bar("Evaluating") as progress:
-        paths = [*datasets, test] if test else datasets
         recordings, rules = read(paths, settings, options)
         unseen = None
         if test:

@@ -9,7 +9,7 @@ import typer
 from gazestream.cli.shared import options as o
 from gazestream.cli.shared import training_options
 from gazestream.cli.shared.option_groups import with_option_groups
-from gazestream.cli.shared.output import progress_bar, writable
+from gazestream.cli.shared.output import check_outputs, progress_bar
 from gazestream.errors import GazestreamError
 
 _MODEL_HELP = "Keep this model of the data; learn only --foreign."
@@ -41,7 +41,7 @@ def train(
 
     settings = load_settings(config, fov=fov, setup=setup)
     options = o.read_options(settings, screen, columns)
-    writable(output, *datasets, *foreign or ())
+    check_outputs([*datasets, *(foreign or ())], output)
     if model and (general or window or not foreign):
         raise GazestreamError("--model needs --foreign, and takes no --general or --window")
     with progress_bar("Training") as progress:

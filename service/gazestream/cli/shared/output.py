@@ -44,12 +44,6 @@ def _progress_lines(title: str) -> Callable[[float], None]:
     return say
 
 
-def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
-    """Check each output that was asked for with `writable`."""
-    for path in filter(None, outputs):
-        writable(path, *datasets)
-
-
 def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:
     if report:
         page.save(report)
@@ -57,14 +51,15 @@ def save_page(page: "Page", report: Path | None, figures: Path | None) -> None:
         page.save_figures(figures)
 
 
-def writable(path: Path, *datasets: Path | None) -> None:
-    """Refuse now what would fail only after long work, or would overwrite one of these inputs."""
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "is a folder" if path.is_dir() else "its folder does not exist"
-        raise GazestreamError(f"{path}: {cause}")
-    files = (file for dataset in datasets if dataset for file in _files_of(dataset))
-    if path.exists() and any(file.exists() and file.samefile(path) for file in files):
-        raise GazestreamError(f"{path}: is also read as the data set; name a new file")
+def check_outputs(datasets: list[Path], *outputs: Path | None) -> None:
+    """Refuse now what would fail only after long work, or would overwrite one of the inputs."""
+    for path in filter(None, outputs):
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "is a folder" if path.is_dir() else "its folder does not exist"
+            raise GazestreamError(f"{path}: {cause}")
+        files = (file for dataset in datasets for file in _files_of(dataset))
+        if path.exists() and any(file.exists() and file.samefile(path) for file in files):
+            raise GazestreamError(f"{path}: is also read as the data set; name a new file")
 
 
 def _files_of(dataset: Path) -> Iterator[Path]:

@@ -85,10 +85,8 @@ class Zones:
         station.layouts(station.field_of_view(None))  # raises for zones in pixels without a screen
         self._hub.use(engine)
         edit = Edit(configured=self.configured, edited=drawing)
-        self.drawing, self.store.contents.edit = (
-            drawing,
-            None if drawing == self.configured else edit,
-        )
+        self.drawing = drawing
+        self.store.contents.edit = None if drawing == self.configured else edit
 
     def _set_aside(self, edit: Edit) -> None:
         """There is nothing to offer if the config has taken the edits over, as after an export."""

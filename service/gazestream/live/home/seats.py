@@ -34,10 +34,8 @@ class Seats(Output):
         if name not in self._taken:
             self.hub.detach(self)
             self.hub.attach(self)
-            self._taken[name] = (
-                Seat(name, self.hub, self.corrections, self._devices, self.pretend),
-                [],
-            )
+            seat = Seat(name, self.hub, self.corrections, self._devices, self.pretend)
+            self._taken[name] = seat, []
         seat, boards = self._taken[name]
         boards.append(hear)
         try:

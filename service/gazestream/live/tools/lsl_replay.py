@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -17,6 +17,7 @@ from gazestream.live.lsl.outlets import open_outlet
 from gazestream.live.mqtt.payloads import write_marker
 from gazestream.live.tools.held_names import copies, held
 from gazestream.live.tools.replay import paced, stream_names, with_markers
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.recordings import Recording
 from gazestream.recordings.trackers.streams import REPLAY_SOURCE
 
@@ -32,7 +33,7 @@ _CHANNELS = {"x": ("ScreenX", "normalized"), "y": ("ScreenY", "normalized"), "t"
 async def replay(
     recordings: Sequence[Recording],
     speed: float = 1.0,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unreported,
 ) -> None:
     """Play all at once. LSL keeps nothing for a reader that comes late, so wait for one."""
     named = list(zip(stream_names(recordings), recordings, strict=True))

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import replace
 from time import perf_counter
 
@@ -15,6 +15,7 @@ from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import write_frame, write_marker
 from gazestream.live.mqtt.topics import topic_level
 from gazestream.live.tools.held_names import copies, held
+from gazestream.model.fit.progress import Progress, unreported
 from gazestream.recordings import Recording
 
 FRAME = 0.02
@@ -95,7 +96,7 @@ async def replay(
     connection: Connection,
     prefix: str,
     speed: float = 1.0,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unreported,
 ) -> None:
     """Play all at once, over one connection."""
     total, sent = sum(copies(recording.samples).sum() for recording in recordings), 0

@@ -14,7 +14,7 @@ from gazestream.core.messages import Message, to_json
 from gazestream.core.rules.gestures import Gesture
 from gazestream.core.rules.plan import Rules
 from gazestream.core.signal.shapes import View
-from gazestream.core.signal.zones import Command, Icon
+from gazestream.core.signal.zones import Command, Icon, Zone
 from gazestream.live.home.seat import Seat
 from gazestream.live.home.seats import Seats
 from gazestream.live.web.api import dumps
@@ -81,19 +81,20 @@ def layout(rules: Rules, view: View) -> dict[str, Any]:
     commands = [_command(rules, command) for command in rules.commands]
     used = {name for command in commands for name in command["steps"]}
     zones = [view.in_fractions(z) for z in rules.followed if z.drawn and z.name in used]
-    icons = get_args(Icon)
     return {
         "commands": commands,
         "exit": rules.controls.exit,
         "zones": [
-            zone.model_dump(include={"name", "rect", "polygon"})
-            | {
-                "icon": zone.icon
-                or next((i for i in icons if i in zone.name.lower().split()), "power")
-            }
+            zone.model_dump(include={"name", "rect", "polygon"}) | {"icon": _icon(zone)}
             for zone in zones
         ],
     }
+
+
+def _icon(zone: Zone) -> str:
+    """Its own, or else one that a word of its name calls for."""
+    words = zone.name.lower().split()
+    return zone.icon or next((icon for icon in get_args(Icon) if icon in words), "power")
 
 
 def _command(rules: Rules, command: Command) -> dict[str, Any]:

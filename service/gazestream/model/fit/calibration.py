@@ -102,9 +102,8 @@ def _limits(outcomes: Outcomes, corpus: Corpus) -> dict[str, float]:
     if not len(outcomes):
         return {}
     unnatural, rare = outcomes.oddness.T
-    if (
-        corpus.setup == "zones"
-    ):  # a rare glance, such as a long one at a phone, is what the model is for
+    if corpus.setup == "zones":
+        # A rare glance, such as a long one at a phone, is what the model is for.
         return {"unnatural": max(np.quantile(unnatural, 1 - RARE_SHARE), 0)}
     if corpus.general:
         unnatural, rare = np.quantile(

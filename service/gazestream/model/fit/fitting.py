@@ -100,8 +100,8 @@ class Fit:
 
 def check_classes(corpus: Corpus, labels: Array) -> None:
     """Each class must have a signature among those to fit."""
-    for missing in sorted(set(range(len(corpus.classes))) - set(labels)):
-        raise GazestreamError(f"the class {corpus.classes[missing]!r} has too little gaze")
+    if missing := set(range(len(corpus.classes))) - set(labels):
+        raise GazestreamError(f"the class {corpus.classes[min(missing)]!r} has too little gaze")
 
 
 def fault_signatures(corpus: Corpus, encoding: Encoding) -> Signatures:
