@@ -60,7 +60,9 @@ def without(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("config", "said"), [("car", "attention"), ("home", "prediction")])
+@pytest.mark.parametrize(
+    ("config", "said"), [("car", "attention"), ("home", "prediction"), ("lab", "prediction")]
+)
 def test_the_smallest_install_serves(without, config, said):
     done = without(TRAINING | RECORDINGS, "demo", "--config", config, "--duration", 2, *ANY_PORTS)
     assert re.search(rf"simulated-\S+ +{said}", done.stdout)
