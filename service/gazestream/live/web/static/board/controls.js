@@ -1,6 +1,7 @@
 // The controls, each drawn on its zone.
 
 import { fill, h, setText } from "../shared/dom.js";
+import { bounds } from "../stage/shapes.js";
 import { ICONS } from "./icons.js";
 
 const percent = (fraction) => `${100 * fraction}%`;
@@ -15,9 +16,8 @@ function svg(tag, attributes, ...children) {
 
 function outline({ rect, polygon }) {
   const corners = polygon ?? [[0, 1], [2, 1], [2, 3], [0, 3]].map(([x, y]) => [rect[x], rect[y]]);
-  const [xs, ys] = [0, 1].map((axis) => corners.map((corner) => corner[axis]));
-  const [left, top] = [Math.min(...xs), Math.min(...ys)];
-  return { corners, left, top, width: Math.max(...xs) - left, height: Math.max(...ys) - top };
+  const [left, top, right, bottom] = bounds(corners);
+  return { corners, left, top, width: right - left, height: bottom - top };
 }
 
 function tile(zone) {
