@@ -29,7 +29,7 @@ STREAMS, RATE, FRAME = 200, 30, 6
 STEP = FRAME / RATE
 HOMES = 4
 """Of the streams, these come over the WebSocket and have a board open."""
-REPLAYS, SPEED = 5, 60
+REPLAYS, SPEED = 10, 60
 """The odd ones are plain. The others have a trial each second, which fills the history fastest."""
 LIFE = 100
 """Seconds for which half the streams live. Half of those end, and the others just fall silent."""

@@ -15,7 +15,7 @@ from gazestream.recordings.formats.cells import guard
 
 
 def predictions_csv(run: Run) -> Iterator[str]:
-    blocks = [(PredictionTag(*block.tag), block) for block in run.predictions.blocks]
+    blocks = [(PredictionTag(*block.tag), block) for block in run.predictions]
     classes = list(dict.fromkeys(name for tag, _ in blocks for name in tag.classes))
     marked = ["trial", "stimulus"] * any(tag.trial or tag.stimulus for tag, _ in blocks)
     shares = [f"p_{name}" for name in classes]
@@ -34,7 +34,7 @@ def trials_csv(run: Run) -> Iterator[str]:
     keys = ["stream", "trial", "stimulus", "start", "end"]
     measures = [field.name for field in fields(Measures)]
     yield _lines([[*keys, "zone", *measures]])
-    for block in list(run.trials.blocks):
+    for block in run.trials:
         trial = from_json(zlib.decompress(block.tag[1]))
         zones = trial["zones"] or {"": {}}
         yield _lines(

@@ -49,8 +49,8 @@ class Run:
         """The last message of each type."""
         self.predicted_at = self.commanded_at = self.ended_at = self.held_from = now
         """By the monotonic clock. What came before `held_from` has been dropped."""
-        self.count = self.dropped = 0
-        """Predictions since it began, and how many of those are no longer held."""
+        self.count = 0
+        """Predictions since it began."""
         self.size = RUN_BYTES
         self.predictions = Log[tuple[Any, ...]]()
         """Tags as in `PredictionTag`. Rows of arrival, `t`, confidence and each probability."""
@@ -64,6 +64,11 @@ class Run:
         self._label: str | None = None
         self._classes: tuple[str, ...] = ()
 
+    @property
+    def dropped(self) -> int:
+        """The predictions that are no longer held."""
+        return self.count - self.predictions.count
+
     def continues(self, t: float, now: float) -> bool:
         """Whether a prediction or fixation at `t` is on this run's clock."""
         if self._t is None:
@@ -72,7 +77,7 @@ class Run:
         return t >= self._t - LATE and not (quiet > SILENT_AFTER and t - self._t > quiet + LEAP)
 
     def add(self, message: Message, now: float) -> int:
-        """Keep a message, and return the bytes that it takes."""
+        """Keep a message, and return the bytes by which the run has grown."""
         self.latest[message.type] = message
         if isinstance(message, Prediction):
             size = self._add_prediction(message, now)
@@ -111,16 +116,14 @@ class Run:
         before = self.size
         logs: list[Log[Any]] = [self.predictions, self.fixations, self.attention, self.commands]
         while self.size > size:
-            held = [log for log in logs if log.blocks]
+            held = [log for log in logs if log.count]
             # Trials are a study's results, so they go last.
-            log = min(held, key=lambda log: log.blocks[0].last) if held else self.trials
-            if not log.blocks:
+            log = min(held, key=lambda log: log.oldest().last) if held else self.trials
+            if not log.count:
                 break
-            block = log.blocks.popleft()
-            self.size -= block.size
-            self.held_from = max(self.held_from, block.last)
-            if log is self.predictions:
-                self.dropped += len(block.numbers) // (3 + len(PredictionTag(*block.tag).classes))
+            part = log.drop_oldest()
+            self.size -= part.size
+            self.held_from = max(self.held_from, part.last)
         return before - self.size
 
     def summary(self, now: float) -> dict[str, Any]:
@@ -132,7 +135,7 @@ class Run:
 
     def entry(self) -> dict[str, Any]:
         """Its line in the list of runs."""
-        held = {"predictions": self.count - self.dropped, "dropped": self.dropped}
+        held = {"predictions": self.predictions.count, "dropped": self.dropped}
         head = {"run": self.id, "stream": self.name, "began": round(self.began, 3)}
         return head | {"status": self.status} | held
 

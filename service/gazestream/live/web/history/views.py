@@ -52,7 +52,6 @@ def history(run: Run, stimulus: str, now: float) -> dict[str, Any]:
         since = max(since, attention[-1].first)
     if len(commands) == MARKS:
         since = max(since, commands[-1][0])
-    trials = [block.tag[0] for block in run.trials.newest_first()]
     return run.entry() | {
         "type": "history",
         "since": now - since,
@@ -62,8 +61,8 @@ def history(run: Run, stimulus: str, now: float) -> dict[str, Any]:
         "stimulus": stimulus,
         "heat": _heat(run, stimulus),
         "scanpath": list(islice(_fixations(run, stimulus), CARD_FIXATIONS))[::-1],
-        "trials": trials[:TRIALS],
-        "finished": len(trials),
+        "trials": [block.tag[0] for block in islice(run.trials.newest_first(), TRIALS)],
+        "finished": run.trials.count,
     }
 
 
@@ -100,7 +99,7 @@ def _points(run: Run, now: float) -> Iterator[dict[str, Any]]:
     fine = RECENT / POINTS
     coarse = max((recent - run.held_from) / POINTS, fine)
     due = -np.inf
-    for block in run.predictions.blocks:
+    for block in run.predictions:
         if block.last < due:
             continue
         tag = PredictionTag(*block.tag)
@@ -120,7 +119,7 @@ def _points(run: Run, now: float) -> Iterator[dict[str, Any]]:
 
 def _heat(run: Run, stimulus: str) -> dict[str, Any]:
     """The seconds of fixation in each cell that has any."""
-    blocks = (block.numbers for block in run.fixations.blocks if block.tag[1] == stimulus)
+    blocks = (block.numbers for block in run.fixations if block.tag[1] == stimulus)
     x, y, seconds = np.frombuffer(b"".join(blocks)).reshape(-1, 3).T
     rows, columns = HEAT_CELLS
     inside = (x >= 0) & (x < 1) & (y >= 0) & (y < 1)
