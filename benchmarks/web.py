@@ -87,7 +87,7 @@ def idle_cost() -> Figure:
     """All that is added to a message while no client is there."""
     roster = Roster()
     messages = Engine(load_model()).stream().push(simulated(600))
-    seconds = cpu_seconds(lambda: [roster.say(message) for message in messages * 20], 5)
+    seconds = cpu_seconds(lambda: [roster.keep(message, 0.0) for message in messages * 20], 5)
     return Figure("No client: added to each result", 1e6 * seconds / len(messages) / 20, "µs")
 
 

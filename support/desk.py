@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from gazestream import Engine
-from gazestream.live import dispatch
+from gazestream.live import backlog, dispatch
 from gazestream.live import hub as hub_module
 from gazestream.live.hub import TICK, Hub
-from gazestream.live.mqtt import backlog
 from gazestream.live.mqtt import topics as mqtt
 from gazestream.live.output import Listener
 from gazestream.settings import load_settings

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from gazestream import Samples
+from gazestream.live import backlog
 from gazestream.live.hub import IDLE
-from gazestream.live.mqtt import backlog
 from gazestream.live.timing.lateness import STALE
 from support.desk import Desk
 from support.gaze import simulated

@@ -32,6 +32,10 @@ IDLE = 120.0
 MAX_NAME = 128
 
 
+def is_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME and name.isprintable()
+
+
 class Hub(Dispatcher):
     alone = True
     """Whether it has all the streams. A cluster's worker has only some."""
@@ -69,7 +73,7 @@ class Hub(Dispatcher):
 
     def welcome(self, name: str, now: float) -> Viewer | None:
         """A viewer for a new name, unless the name is bad or there is no room."""
-        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        if not is_name(name):
             cause = f"a stream's name must be 1 to {MAX_NAME} printable characters"
             name = "".join(filter(str.isprintable, name[:MAX_NAME])) or "_"
         elif len(self.viewers) >= self.settings.max_streams:

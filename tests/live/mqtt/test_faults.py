@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from gazestream import Samples
-from gazestream.live.mqtt import backlog, connection
+from gazestream.live import backlog
+from gazestream.live.mqtt import connection
 from gazestream.live.output import Listener
 from gazestream.live.service import running
 from gazestream.settings import load_settings

@@ -152,15 +152,15 @@ def status(config: o.ConfigOption = None, broker: NatsOption = None) -> None:
     import asyncio
 
     from gazestream.live import loop
-    from gazestream.live.cluster.roster import GONE
+    from gazestream.live.cluster.crew import GONE
     from gazestream.live.cluster.service import joined
 
     async def run() -> None:
-        async with joined(_settings(config, broker=broker), SERVER_TIMEOUT) as (_, layout, roster):
+        async with joined(_settings(config, broker=broker), SERVER_TIMEOUT) as (_, layout, crew):
             await asyncio.sleep(GONE)
-            for report in roster.reports():
+            for report in crew.reports():
                 print(report.model_dump_json())
-            if unheld := len(roster.unheld()):
+            if unheld := len(crew.unheld()):
                 raise GazestreamError(f"{unheld} of {layout.partitions} partitions have no worker")
 
     loop.run(run())

@@ -11,12 +11,12 @@ from gazestream.core import checkpoint
 from gazestream.core.engine import Engine
 from gazestream.core.messages import Message
 from gazestream.errors import GazestreamError
+from gazestream.live.cluster.crew import Crew
 from gazestream.live.cluster.jetstream.bus import Bus
 from gazestream.live.cluster.jetstream.layout import Layout, read_layout, retrying
 from gazestream.live.cluster.jetstream.subjects import subject_of
 from gazestream.live.cluster.link import Link
 from gazestream.live.cluster.partitions.hub import WorkerHub
-from gazestream.live.cluster.roster import Roster
 from gazestream.live.cluster.worker import Worker
 from gazestream.live.mqtt.topics import Topics
 from gazestream.live.output import Output
@@ -41,28 +41,28 @@ async def connected(settings: Settings, seconds: float | None) -> AsyncIterator[
 @asynccontextmanager
 async def joined(
     settings: Settings, seconds: float | None = None
-) -> AsyncIterator[tuple[Bus, Layout, Roster]]:
+) -> AsyncIterator[tuple[Bus, Layout, Crew]]:
     """Connect, read the cluster's layout, and start listening to the workers' reports."""
     async with connected(settings, seconds) as bus:
         layout = await retrying(lambda: read_layout(bus), seconds)
         bus.add_servers(layout.servers)
-        await (roster := Roster(bus, layout)).listen()
-        yield bus, layout, roster
+        await (crew := Crew(bus, layout)).listen()
+        yield bus, layout, crew
 
 
 async def work(engine: Engine, settings: Settings) -> None:
     """Run until cancelled, and then hand the streams over. The engine should be warm."""
     _check(settings)
     checkpoint.restore(checkpoint.save(engine.stream()), engine)  # compiled before a takeover
-    async with joined(settings) as (bus, layout, roster), AsyncExitStack() as stack:
+    async with joined(settings) as (bus, layout, crew), AsyncExitStack() as stack:
         listeners = layout.listeners(settings)
         hub, link = WorkerHub(engine, listeners[0], layout.epoch, bus.now), Link(bus, listeners)
-        worker = Worker(bus, layout, hub, roster)
+        worker = Worker(bus, layout, hub, crew)
         hub.lag, hub.oldest = link.lag, link.oldest
         hub.attach(Topics(hub, link, hub.encode))
         parts: list[Coroutine[Any, Any, None]] = []
         if settings.web:
-            parts.append(await _dashboard(stack, engine, bus, layout, roster))
+            parts.append(await _dashboard(stack, engine, bus, layout, crew))
         parts += [link.run(), link.probe(), worker.check(), *integrations(hub, link)]
         hub.attach(_ToCluster(bus, layout))
         group = await stack.enter_async_context(asyncio.TaskGroup())
@@ -74,23 +74,23 @@ async def work(engine: Engine, settings: Settings) -> None:
             await worker.run()
         finally:
             await worker.leave()
-            others = [r for r in roster.reports() if r.worker != worker.name and not r.leaving]
+            others = [r for r in crew.reports() if r.worker != worker.name and not r.leaving]
             link.leave(last=not others)
 
 
 async def show(engine: Engine, settings: Settings) -> None:
     """Serve the dashboard and the metrics, and take no streams."""
-    async with joined(settings) as (bus, layout, roster), AsyncExitStack() as stack:
-        await (await _dashboard(stack, engine, bus, layout, roster))
+    async with joined(settings) as (bus, layout, crew), AsyncExitStack() as stack:
+        await (await _dashboard(stack, engine, bus, layout, crew))
 
 
 async def _dashboard(
-    stack: AsyncExitStack, engine: Engine, bus: Bus, layout: Layout, roster: Roster
+    stack: AsyncExitStack, engine: Engine, bus: Bus, layout: Layout, crew: Crew
 ) -> Coroutine[Any, Any, None]:
     from gazestream.live.cluster.source import ClusterSource
     from gazestream.live.web.server import Dashboard
 
-    source = ClusterSource(engine, bus, layout, roster)
+    source = ClusterSource(engine, bus, layout, crew)
     dashboard = Dashboard(source, layout.listeners(bus.settings)[0], controls=None)
     assert bus.settings.web
     await stack.enter_async_context(dashboard.listening(bus.settings.web))

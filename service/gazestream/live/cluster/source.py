@@ -13,10 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from gazestream.core.engine import Engine
 from gazestream.core.messages import KINDS, ExplainedPrediction, Prediction, Trial
 from gazestream.errors import GazestreamError
+from gazestream.live.cluster.crew import Crew
 from gazestream.live.cluster.jetstream.bus import Bus
 from gazestream.live.cluster.jetstream.layout import Layout
 from gazestream.live.cluster.jetstream.subjects import subject_of
-from gazestream.live.cluster.roster import Roster
 from gazestream.live.mqtt.payloads import read_binary, read_json
 from gazestream.live.output import Output
 from gazestream.live.web.source import Load, Show
@@ -25,9 +25,9 @@ _EXPLAINED = TypeAdapter(ExplainedPrediction)
 
 
 class ClusterSource:
-    def __init__(self, engine: Engine, bus: Bus, layout: Layout, roster: Roster) -> None:
+    def __init__(self, engine: Engine, bus: Bus, layout: Layout, crew: Crew) -> None:
         self.engine = engine
-        self._bus, self._layout, self._roster = bus, layout, roster
+        self._bus, self._layout, self._crew = bus, layout, crew
         self._output = Output()
         self._places: dict[str, int] = {}
         self._trials: dict[str, deque[tuple[float, float]]] = {}
@@ -45,10 +45,10 @@ class ClusterSource:
         return {"words": latest.words} if isinstance(latest, ExplainedPrediction) else {}
 
     def load(self) -> Load:
-        reports, totals = self._roster.reports(), Counter(self._roster.totals)
+        reports, totals = self._crew.reports(), Counter(self._crew.totals)
         lag = max((report.lag for report in reports), default=math.inf)
         workers = [report.model_dump() for report in reports]
-        return Load(totals.pop("received", 0), totals, lag, workers, len(self._roster.unheld()))
+        return Load(totals.pop("received", 0), totals, lag, workers, len(self._crew.unheld()))
 
     async def run(self) -> None:
         bus, root = self._bus, subject_of(self._layout.prefix).decode()

@@ -9,11 +9,11 @@ import socket
 from contextlib import suppress
 from functools import partial
 
+from gazestream.live.cluster.crew import REPORT_EVERY, Crew, Report
 from gazestream.live.cluster.jetstream.bus import Bus, Unavailable
 from gazestream.live.cluster.jetstream.layout import QOS1_STREAM, Layout, read_layout
 from gazestream.live.cluster.partitions.hub import WorkerHub
 from gazestream.live.cluster.partitions.partition import Partition
-from gazestream.live.cluster.roster import REPORT_EVERY, Report, Roster
 from gazestream.live.mqtt.refusals import Refused
 
 log = logging.getLogger(__name__)
@@ -25,9 +25,9 @@ CHECK_EVERY = 2.0
 
 
 class Worker:
-    def __init__(self, bus: Bus, layout: Layout, hub: WorkerHub, roster: Roster) -> None:
+    def __init__(self, bus: Bus, layout: Layout, hub: WorkerHub, crew: Crew) -> None:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
-        self._bus, self._layout, self._hub, self._roster = bus, layout, hub, roster
+        self._bus, self._layout, self._hub, self._crew = bus, layout, hub, crew
         self._partitions: dict[int, Partition] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._leaving, self._held_count, self._stalled_checks = False, 0, 0
@@ -96,10 +96,10 @@ class Worker:
     def _balance(self) -> None:
         """Hand over partitions beyond this worker's share, or claim free ones up to it."""
         mine = [p for p in self._partitions.values() if not p.leaving.is_set()]
-        excess = len(mine) - self._roster.share(self.name)
+        excess = len(mine) - self._crew.share(self.name)
         for partition in sorted(mine, key=lambda p: p.held)[: max(excess, 0)]:
             partition.leaving.set()
-        free = list(self._roster.unheld().difference(self._partitions))
+        free = list(self._crew.unheld().difference(self._partitions))
         for number in random.sample(free, min(max(-excess, 0), len(free))):
             partition = Partition(self._bus, self._layout, self._hub, number)
             self._partitions[number], task = partition, asyncio.create_task(partition.run())
@@ -135,4 +135,4 @@ class Worker:
             received=hub.received,
             lost=hub.counts,
         )
-        self._roster.tell(report)
+        self._crew.tell(report)

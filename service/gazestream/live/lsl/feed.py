@@ -55,7 +55,7 @@ class Feed:
 
     @property
     def settled(self) -> bool:
-        """Whether it names zones, or has sent gaze that fits its unit. Only then is it polled."""
+        """Whether it names zones, or has sent gaze that fits its unit."""
         return bool(self.layout and (self.layout.kind or not self.layout.eyes))
 
     def pull(self) -> None:

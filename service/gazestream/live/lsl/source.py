@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -46,7 +47,8 @@ class Source:
         self._markers: dict[str, MarkerFeed] = {}
         self._batches: list[Batch] = []
         self._alone: list[Feed] = []
-        """Those that are polled, but fit no batch."""
+        """Those that fit no batch."""
+        self._unsettled: deque[Feed] = deque()
         self._followed: set[str] = set()
         self._names = Names()
         self._some_open = asyncio.Event()
@@ -80,27 +82,26 @@ class Source:
             for feed in self._alone:
                 if feed.inlet.waiting():
                     feed.pull()
+            if self._unsettled:
+                self._pull_unsettled()
             await asyncio.sleep(POLL)
+
+    def _pull_unsettled(self) -> None:
+        """One at a time, as each takes long, and has had nothing to say so far."""
+        self._unsettled.rotate()
+        if (feed := self._unsettled[0]).inlet.waiting():
+            feed.pull()
+        if feed.settled:
+            self._regroup()
 
     def _regroup(self) -> None:
         kinds: dict[str | None, list[Feed]] = {}
         for feed in self._open.values():
             if feed.settled:
                 kinds.setdefault(feed.kind, []).append(feed)
+        self._unsettled = deque(feed for feed in self._open.values() if not feed.settled)
         self._alone = kinds.pop(None, [])
         self._batches = [Batch(self.hub, feeds) for feeds in kinds.values()]
-
-    def _look_at(self, feed: Feed) -> float:
-        """Pull a stream that is not polled yet, or is silent. Returns when to look again."""
-        if not feed.settled:
-            feed.pull()
-            if feed.settled:
-                self._regroup()
-        elif perf_counter() - feed.heard > LOOK_EVERY:
-            feed.pull()  # only this tells that the outlet is gone
-        elif feed.after_sync is None:
-            return AT_EASE
-        return LOOK_EVERY
 
     def _take_markers(self) -> None:
         for markers in self._markers.values():
@@ -170,7 +171,10 @@ class Source:
             # A cable that is pulled closes no socket, so only discovery can tell.
             while not feed.gone and (uid in self._visible or perf_counter() - feed.heard < SILENT):
                 feed.sync()
-                await asyncio.sleep(self._look_at(feed))
+                if silent := perf_counter() - feed.heard > LOOK_EVERY:
+                    feed.pull()  # only this tells that the outlet is gone
+                at_ease = feed.after_sync is None and not silent
+                await asyncio.sleep(AT_EASE if at_ease else LOOK_EVERY)
             feed.stop_waiting()
             _tell(name, "has left LSL")
             if origin.source_id.startswith(REPLAY_SOURCE):

@@ -9,8 +9,8 @@ from typing import Any
 from gazestream.core.messages import Message, to_json
 from gazestream.core.samples import NARROW, Fov, Samples
 from gazestream.errors import GazestreamError
+from gazestream.live.backlog import SLICE, Backlog
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt.backlog import SLICE, Backlog
 from gazestream.live.mqtt.connection import Connection
 from gazestream.live.mqtt.payloads import (
     BRIEF_SIZES,

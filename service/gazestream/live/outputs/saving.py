@@ -8,8 +8,8 @@ from pathlib import Path
 from time import monotonic
 
 from gazestream.errors import GazestreamError
+from gazestream.live.backlog import Backlog
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt.backlog import Backlog
 from gazestream.live.outputs.recorder import FLUSH_EVERY, EveryStream, Recorder
 from gazestream.recordings.writer import DatasetWriter
 

@@ -8,9 +8,9 @@ from aiohttp import web
 
 from gazestream.core.messages import Message, to_json
 from gazestream.errors import GazestreamError
+from gazestream.live.backlog import Backlog
 from gazestream.live.home.corrections import Corrections
-from gazestream.live.hub import MAX_NAME, Hub
-from gazestream.live.mqtt.backlog import Backlog
+from gazestream.live.hub import MAX_NAME, Hub, is_name
 from gazestream.live.mqtt.payloads import MAX_BYTES
 from gazestream.live.output import Listener
 from gazestream.live.web.outbox import Clients
@@ -23,7 +23,7 @@ TYPES = ("marker", "info", "end")
 def stream_name(request: web.Request) -> str:
     """The name in `?stream=`. It must do as a level of a topic."""
     name = request.query.get("stream", "")
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable() or set(name) & set("/+#"):
+    if not is_name(name) or set(name) & set("/+#"):
         raise GazestreamError(
             f"give ?stream=NAME, with 1 to {MAX_NAME} printable characters and no /, + or #"
         )

@@ -13,10 +13,10 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from gazestream.errors import GazestreamError
+from gazestream.live.backlog import Backlog
 from gazestream.live.edits.zones import Zones
 from gazestream.live.home.seats import Seats
 from gazestream.live.hub import Hub
-from gazestream.live.mqtt.backlog import Backlog
 from gazestream.live.teach.models import Models
 from gazestream.live.teach.steps import Teach
 from gazestream.live.web import files

@@ -24,7 +24,7 @@ class Report(BaseModel, ser_json_inf_nan="constants"):
     lost: dict[str, int]
 
 
-class Roster:
+class Crew:
     def __init__(self, bus: Bus, layout: Layout) -> None:
         self._bus, self._subject, self._count = bus, layout.subject("workers"), layout.partitions
         self._heard: dict[str, tuple[float, Report]] = {}
