@@ -25,6 +25,7 @@ def command(*arguments):
     return list(csv.DictReader(io.StringIO(result.stdout))), result
 
 
+@pytest.mark.filterwarnings("error:This figure was using a layout engine")
 def test_alerts_has_a_row_for_each_alert_and_draws_them(tmp_path):
     samples = cabin([("open", 5), ("open", 4, "left_window"), ("open", 3), ("shut", 3.5)])
     samples.speed_kmh = np.full(len(samples), 60.0)

@@ -72,8 +72,8 @@ def timeline(drive: Timeline) -> Figure:
     }
     drawn = {k: (at, v) for k, (at, v) in lines.items() if v is not None and np.isfinite(v).any()}
     heights = [0.2 * len(glances) + 0.2, *[0.8] * len(drawn), 0.2 * len(verdicts) + 0.2]
-    figure = Figure((WIDTH, sum(heights) + 0.8))
-    figure.set_layout_engine("none")
+    # Switched off any later, the layout would still block the margins. The stubs lack "none".
+    figure = Figure((WIDTH, sum(heights) + 0.8), layout="none")  # type: ignore[arg-type]
     top, *middle, bottom = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     _bars(top, glances, "Glances")
     for axes, (label, (at, values)) in zip(middle, drawn.items(), strict=True):
