@@ -226,6 +226,9 @@ def test_a_new_model_takes_over_and_fixations_go_on(engine):
     assert tuple(of(messages, "prediction")[-1].probabilities) == load_model("head-mounted").classes
 
 
-def test_arrays_of_different_lengths_are_refused(engine):
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("shapes", [(3, 2, 3), (3, 2, 4), ((2, 2),) * 3, (2, (2, 2), 2), ((),) * 3])
+def test_arrays_of_different_lengths_are_refused(engine, kind, shapes):
+    t, x, y = map(np.zeros, shapes, (np.float64, kind, kind))
     with pytest.raises(GazestreamError, match="one length"):
-        engine.stream().push(Samples(np.zeros(3), np.zeros(2), np.zeros(3)))
+        engine.stream().push(Samples(t, x, y))

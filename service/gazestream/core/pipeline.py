@@ -10,10 +10,11 @@ from gazestream.core.classify.decision import ANSWER, TRACKING_LOST, UNFAMILIAR,
 from gazestream.core.classify.frames import FRAME_RATE, frame_end, next_frame
 from gazestream.core.events import EVENTS, FIXATION, ROWS, ROWS_A_SAMPLE, SECOND, emit, rounded
 from gazestream.core.jit import Array, HotKernel, Record, clear, pointer, record, record_at, step
+from gazestream.core.packing import APART
 from gazestream.core.port import PORT, ROOM
 from gazestream.core.rules.apply import RULES, apply_rules, restart_rules
 from gazestream.core.rules.plan import PLAN
-from gazestream.core.samples import APART, NARROW
+from gazestream.core.samples import NARROW
 from gazestream.core.signal.clock import CLOCK, DROP, FILL, MAX_TIME, RESTART, SAMPLE, TAKE, admit
 from gazestream.core.signal.fixations import DETECTOR, close, detect
 from gazestream.core.signal.glances import GLANCE, begin, steady_zone

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -98,11 +97,7 @@ class Samples:
 BINARY = np.dtype([("t", "<f8"), ("x", "<f4"), ("y", "<f4")])
 NARROW = 2
 """The width of a BINARY row. A wider row has a float64 for each of so many ROW_COLUMNS."""
-APART = 1
-"""In place of a width: the columns of BINARY, one after another, which is quicker to make."""
-_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 ROW_COLUMNS = ("t", "x", "y", "pupil", "speed_kmh", "eyelid", "head_yaw", "head_pitch")
-_NEEDED = frozenset(ROW_COLUMNS[:3])
 
 
 class Packed(Samples):
@@ -122,50 +117,17 @@ class Packed(Samples):
         return getattr(self, name)
 
 
-@lru_cache(256)
-def row_width(*keys: str) -> int:
-    """The width of the rows that hold these columns, or 0 if none do."""
-    return 1 + max(map(ROW_COLUMNS.index, keys)) if _NEEDED <= {*keys} <= {*ROW_COLUMNS} else 0
-
-
-def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
-    """A frame for the kernel with this gaze, and its width. Ragged columns are a ValueError."""
-    alone = samples.pupil is samples.speed_kmh is samples.eyelid is samples.head_yaw is None
-    if alone and _usual(samples.t, x, y):
-        return b"".join((samples.t.tobytes(), x.tobytes(), y.tobytes())), APART
-    others = [] if alone else list(_beside_gaze(samples))
-    while others and others[-1] is None:
-        others.pop()
-    if len(others) > 1:
-        others = [np.full(len(x), np.nan) if values is None else values for values in others]
-    if (table := np.array([samples.t, x, y, *others], float, order="F")).ndim != 2:
-        raise ValueError("the columns are not flat")
-    return table.tobytes("F"), len(table)
-
-
-def _usual(t: Any, x: Any, y: Any) -> bool:
-    """Whether these are flat arrays of one length, in the types that every reader gives."""
-    return (
-        type(t) is type(x) is type(y) is np.ndarray
-        and t.dtype is _DOUBLE
-        and x.dtype is y.dtype is _SINGLE
-        and t.ndim == 1
-        and t.shape == x.shape == y.shape
-    )
-
-
 def _unpacked(frame: bytes | bytearray, width: int) -> dict[str, Any]:
     if width == NARROW:
         rows = np.frombuffer(frame, BINARY)
         return {"t": rows["t"], "x": rows["x"], "y": rows["y"]}
     columns = zip(ROW_COLUMNS, np.frombuffer(frame).reshape(-1, width).T, strict=False)
-    return {key: c for key, c in columns if key in _NEEDED or not np.isnan(c).all()}
+    return {key: c for key, c in columns if key in ROW_COLUMNS[:3] or not np.isnan(c).all()}
 
 
 COLUMNS = tuple(column.name for column in fields(Samples) if column.init)
 TEXT_COLUMNS = ("zone", "trial", "stimulus")
 _every_column = attrgetter(*COLUMNS)
-_beside_gaze = attrgetter(*ROW_COLUMNS[3:])
 
 
 def join(parts: Sequence[Samples]) -> Samples:

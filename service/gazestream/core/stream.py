@@ -22,11 +22,12 @@ from gazestream.core.messages import (
     Prediction,
     Trial,
 )
+from gazestream.core.packing import pack
 from gazestream.core.pipeline import ENDS, FORGETS, MORE, PAUSES, QUIET, STATE, push
 from gazestream.core.port import Port
 from gazestream.core.results import this_thread
 from gazestream.core.rules.unlisted import Unlisted
-from gazestream.core.samples import NARROW, Fov, Samples, Setup, pack
+from gazestream.core.samples import NARROW, Fov, Samples, Setup
 from gazestream.core.signal.clock import HOLE
 from gazestream.core.signal.fixations import precision
 from gazestream.core.signal.health import REFUSED_BEFORE_FAULT

@@ -21,7 +21,7 @@ class Output:
         """In a cluster: a result that is old, or that another worker may have published."""
 
     def watches(self, stream: str) -> bool:
-        """Whether `see` is wanted for this stream. When that changes, attach the output anew."""
+        """Whether `see` is wanted for this stream. For one more stream, attach it again."""
         return True
 
     def see(self, viewer: Viewer, samples: Samples) -> None:

@@ -32,7 +32,6 @@ class Seats(Output):
     def taken(self, name: str, hear: Hear) -> Iterator[Seat]:
         """A stream's seat, which all of its boards share. `hear` gets the stream's messages."""
         if name not in self._taken:
-            self.hub.detach(self)
             self.hub.attach(self)
             seat = Seat(name, self.hub, self.corrections, self._devices, self.pretend)
             self._taken[name] = seat, []

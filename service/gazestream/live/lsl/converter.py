@@ -6,8 +6,9 @@ import numpy as np
 
 from gazestream.core import readings
 from gazestream.core.jit import Array, Record, record, step
+from gazestream.core.packing import row_width
 from gazestream.core.readings import ABSENT, EYE, FURTHER, eye_reading, further_reading, mean
-from gazestream.core.samples import ROW_COLUMNS, row_width
+from gazestream.core.samples import ROW_COLUMNS
 from gazestream.recordings.trackers.layout import Layout
 from gazestream.recordings.trackers.mapping import placement
 

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, OnErrorOmit, TypeAdapter, ValidationErro
 from typing_extensions import TypedDict
 
 from gazestream.core.classify.model import Degrees
+from gazestream.core.packing import row_width
 from gazestream.core.samples import (
     BINARY,
     MIN_CONFIDENCE,
@@ -20,7 +21,6 @@ from gazestream.core.samples import (
     Packed,
     Samples,
     Setup,
-    row_width,
 )
 from gazestream.core.signal.clock import HOLD, HOLE
 from gazestream.core.trials.marks import Marker

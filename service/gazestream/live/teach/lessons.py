@@ -74,8 +74,7 @@ class Lessons(Output):
         subject = spelled(subject, [each.subject for each in known])
         self._recorder = self._recorder or Recorder(writer)
         self._recorder.begin(stream, label, subject)
-        if not self.running:
-            self._hub.attach(self)
+        self._hub.attach(self)
         earlier = len(self._recordings.of(stream, label, subject))
         work = Work(stream=stream, label=label, subject=subject, wanted=seconds, earlier=earlier)
         self.running[stream], self.problem = Lesson(work), None
@@ -98,6 +97,9 @@ class Lessons(Output):
                     await self._save()
         finally:
             await self._close()
+
+    def watches(self, stream: str) -> bool:
+        return stream in self.running
 
     def see(self, viewer: Viewer, samples: Samples) -> None:
         lesson = self.running.get(viewer.name)
