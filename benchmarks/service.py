@@ -29,6 +29,8 @@ SECONDS = 6
 STREAMS = 100
 FRAME = RATE // 50
 TRIALS = 1000
+ROUNDS = 3
+CROWD = 1000
 
 
 def cost(role, load, streams, seconds, *options):
@@ -119,7 +121,11 @@ def run(data):
             packets(data, streams, SECONDS, form, size),
             f"Service, for each message: {name}",
         )
-        ours, least = cost("ours", load, streams, SECONDS)[0], floor(load, SECONDS)
+        # By turns, as the machine's speed wanders. The round with the middle ratio counts.
+        rounds = [
+            (cost("ours", load, streams, SECONDS)[0], floor(load, SECONDS)) for _ in range(ROUNDS)
+        ]
+        ours, least = sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
         figures.append(Figure(work, ours, "µs", "mosquitto_sub", least, True))
         if form == "frame":
             stock, _ = cost("stock", load, streams, SECONDS)
@@ -130,8 +136,8 @@ def run(data):
                 )
                 figures.append(Figure(f"{work}, --config {config}", ruled, "µs", "no zones", ours))
 
-    load, work = packets(data, 500, SECONDS, "binary", FRAME), "500 trackers at 500 Hz"
-    ours, behind = cost("ours", load, 500, SECONDS)
+    load, work = packets(data, CROWD, SECONDS, "binary", FRAME), f"{CROWD:,} trackers at 500 Hz"
+    ours, behind = cost("ours", load, CROWD, SECONDS)
     ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
     figures.append(Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least))
     figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
