@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 SLICE = 0.005
 """Seconds of work after which the socket is read again."""
+TURN = 0.0002
+"""Seconds for which one stream's messages are taken in a row. Changing turns costs a few frames."""
 PATIENCE = 1.5
 """Seconds that live gaze may wait. Then the stream is thinned until it keeps up."""
 BURST = 10.0
@@ -27,8 +29,8 @@ _OVERHEAD = 200  # bytes, for each message
 _LEAST = 2e-5  # seconds, for each turn
 _PART = "part"
 
-Take = Callable[[str, str, Any], None]
-"""Takes the stream's name, the end of the topic, and the payload."""
+Take = Callable[[str, str, Any, float], None]
+"""Takes the stream's name, the end of the topic, the payload, and when it came."""
 _Waiting = tuple[float, str, Any, int]
 """When a message came, its kind, its payload and its size."""
 
@@ -113,11 +115,13 @@ class Backlog:
             thinned = now - viewer.dropped_at < 2 * PATIENCE
             if thinned or now - messages[0][0] > (BURST if viewer.ahead else PATIENCE):
                 self._drop(name, queue, lambda: len(messages) > 1 and now - messages[0][0] > BEHIND)
-        if messages:
+        until = now + TURN
+        while messages and now < until:
             came, kind, payload, _ = self._pop(queue)
-            if viewer:
+            if viewer := self._hub.viewers.get(name):
                 viewer.waited = now - came
-            self._take(name, kind, payload)
+            self._take(name, kind, payload, came)
+            now = perf_counter()
 
     def _pop(self, queue: _Queue) -> _Waiting:
         message = queue.messages.popleft()

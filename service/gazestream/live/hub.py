@@ -96,25 +96,27 @@ class Hub(Dispatcher):
             viewer.dropped, viewer.dropped_at = viewer.dropped + count, now
 
     def flow(self, name: str, frame: bytes, width: int, came: float) -> bool:
-        """Take rows of positions that have just come, if their stream has a lane.
+        """Take rows of positions that came at this moment, if their stream has a lane.
 
         If not, admit and push them. The frame must not be empty.
         """
         lane = self.lanes.by_name.get(name)
-        if lane is None or came > self.lanes.until:
+        if lane is None or came - lane.came > STEADY:
             return False
         self.received += 1
         stop = push.run(lane.address, lane.out, frame, width, 0, lane.flags)
         if stop == QUIET:
             lane.came = came
-        elif stop == STILL:
+            return True
+        viewer, messages = lane.viewer, lane.stream.go_on(frame, width, stop)
+        viewer.seen = came + viewer.waited
+        if stop == STILL:
             self.lanes.close(name)
-            lane.viewer.seen, messages = came, lane.stream.go_on(frame, width, stop)
-            self._follow(lane.viewer, lane.stream, Packed(frame, width), messages)
+            self._follow(viewer, lane.stream, Packed(frame, width), messages)
         else:
-            lane.came = lane.viewer.seen = came
-            for message in lane.stream.go_on(frame, width, stop):
-                self._pass_on(lane.viewer, message)
+            lane.came = came
+            for message in messages:
+                self._pass_on(viewer, message)
         return True
 
     def push(self, viewer: Viewer, samples: Samples) -> None:
@@ -153,7 +155,7 @@ class Hub(Dispatcher):
             if (pause := clock.note(t, came)) > STALE - WAY_OUT:
                 news = f"the clock seems to have paused for {pause:.1f} s"
                 self._warn(viewer, Error(viewer.name, t, f"{news}; commands and alerts resume"))
-            if packed and gap < STEADY and not viewer.waited and not self.watched(viewer.name):
+            if packed and gap < STEADY and not self.watched(viewer.name):
                 self.lanes.open(viewer, stream)
 
     def mark(self, viewer: Viewer, marker: Marker) -> None:
@@ -221,7 +223,7 @@ class Hub(Dispatcher):
 
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
-        self.lanes.renew(now)
+        self.lanes.renew()
         lag, viewers = self.lag(), list(self.viewers.values())
         self.waited = max((viewer.waited for viewer in viewers), default=0.0)
         elapsed, self._ticked = now - self._ticked, now

@@ -4,12 +4,10 @@ Most frames only move a stream on. All that the hub must know of those is when t
 and it catches up with that at its next tick, or when anything else happens to the stream.
 """
 
-import math
-
 from gazestream.core.port import Port
 from gazestream.core.results import this_thread
 from gazestream.core.stream import Stream
-from gazestream.live.timing.lateness import STEP
+from gazestream.live.timing.lateness import STEP, Lateness
 from gazestream.live.viewer import Viewer
 
 STEADY = STEP / 2
@@ -23,40 +21,36 @@ class Lane:
         self.viewer, self.stream, self.flags = viewer, stream, flags
         self._port, self.address = port, port.address  # the port must outlive its address
         self.out = this_thread.rows.address
-        self.came = viewer.seen
+        self.came = viewer.clock.came
         """When the last frame arrived."""
 
     def catch_up(self) -> None:
         viewer, came = self.viewer, self.came
         if came > viewer.clock.came:
-            viewer.seen = came
+            viewer.seen = max(viewer.seen, came)
             viewer.clock.note(self.stream.t, came)
 
 
 class Lanes:
     def __init__(self) -> None:
         self.by_name: dict[str, Lane] = {}
-        self.until = -math.inf
-        """Only `renew` closes the lane of a stream that pauses, so none holds long without it."""
 
     def open(self, viewer: Viewer, stream: Stream) -> None:
         """Give a lane to a stream whose frame has just been taken, if it can have one."""
-        if viewer.seen < self.until and _steady(viewer, viewer.seen) and (way := stream.direct()):
+        if _on_time(viewer.clock) and (way := stream.direct()):
             self.by_name[viewer.name] = Lane(viewer, stream, *way)
 
     def close(self, name: str) -> None:
         if lane := self.by_name.pop(name, None):
             lane.catch_up()
 
-    def renew(self, now: float) -> None:
-        """Bring all viewers up to date, and keep the lanes of those that are still steady."""
+    def renew(self) -> None:
+        """Bring all viewers up to date, and keep the lanes of those that are still on time."""
         for name, lane in list(self.by_name.items()):
             lane.catch_up()
-            if not _steady(lane.viewer, now):
+            if not _on_time(lane.viewer.clock):
                 del self.by_name[name]
-        self.until = now + STEADY
 
 
-def _steady(viewer: Viewer, now: float) -> bool:
-    clock = viewer.clock
-    return now - clock.came < STEADY and clock.delay < STEADY and clock.step is None
+def _on_time(clock: Lateness) -> bool:
+    return clock.delay < STEADY and clock.step is None

@@ -26,6 +26,8 @@ STALLED = 1.0
 """Seconds. Ordinarily the connection can vouch for far less."""
 PART = 1024
 """The samples of one turn. A frame of 1 MiB may hold half an hour of gaze."""
+BRIEF_JSON = 16 << 10
+"""Bytes. A longer message would not fit a lane, and is not read twice to find that out."""
 
 
 def topic_level(name: str) -> str:
@@ -75,19 +77,25 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
             samples = samples[:PART]
         hub.push(viewer, samples)
 
-    def take(name: str, kind: str, payload: Any) -> None:
-        if not isinstance(payload, Samples):
-            take_gaze(hub, name, kind, payload, push)
-        elif viewer := hub.viewers.get(name):
-            viewer.seen = perf_counter()
-            hub.push(viewer, payload)
-
-    def flow_json(name: str, payload: bytes, now: float) -> bool:
+    def flow(name: str, kind: str, payload: bytes, came: float) -> bool:
+        """Whether the message went by its stream's lane."""
+        if kind == "gaze/binary":
+            return len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, came)
+        if kind != "gaze" or name not in lanes or len(payload) > BRIEF_JSON:
+            return False
         try:
             samples = read_json(payload)
         except GazestreamError:  # which `take_gaze` tells the sender
             return False
-        return bool(samples.frame) and hub.flow(name, samples.frame, samples.width, now)
+        return bool(samples.frame) and hub.flow(name, samples.frame, samples.width, came)
+
+    def take(name: str, kind: str, payload: Any, came: float) -> None:
+        if not isinstance(payload, Samples):
+            if not flow(name, kind, payload, came):
+                take_gaze(hub, name, kind, payload, push)
+        elif viewer := hub.viewers.get(name):
+            viewer.seen = perf_counter()
+            hub.push(viewer, payload)
 
     def name_and_kind(topic: str) -> tuple[str, str]:
         name, _, kind = topic[start:].partition("/")
@@ -95,18 +103,17 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
 
     def handle(topic: tuple[str, str], payload: bytes) -> None:
         name, kind = topic
-        if backlog.queues or (now := perf_counter()) - connection.read_at > SLICE:
-            backlog.add(name, kind, payload, connection.read_at)
-            # The connection soon forgets that it was held up, but this gaze is still waiting.
-            if (queued := connection.oldest()) > STALLED and (viewer := hub.viewers.get(name)):
-                viewer.queued = max(viewer.queued, queued)
+        waiting, in_time = backlog.queues, (now := perf_counter()) - connection.read_at <= SLICE
+        # A lane is as quick as the backlog, so it need not wait for other streams.
+        if in_time and name not in waiting and flow(name, kind, payload, now):
             return
-        if kind == "gaze/binary":
-            taken = len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, now)
-        else:
-            taken = kind == "gaze" and name in lanes and flow_json(name, payload, now)
-        if not taken:
+        if in_time and not waiting:
             take_gaze(hub, name, kind, payload, push if len(payload) > PART else None)
+            return
+        backlog.add(name, kind, payload, connection.read_at)
+        # The connection soon forgets that it was held up, but this gaze is still waiting.
+        if (queued := connection.oldest()) > STALLED and (viewer := hub.viewers.get(name)):
+            viewer.queued = max(viewer.queued, queued)
 
     backlog = Backlog(hub, take, patient)
     connection.subscribe(f"{prefix}/+/gaze/#", handle, name_and_kind)
