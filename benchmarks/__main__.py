@@ -19,7 +19,7 @@ OTHERS = ["accuracy", "newlab", "driving", "eyelids", "midas", "calibration"]
 def plot(figures):
     """How many times as long the peer takes, for the figures that are headlines."""
     figure, (axes,) = panels(height=0.9 + 0.32 * len(figures))
-    ratios = [f.peer_value / f.value for f in figures]
+    ratios = [float(f.peer_value / f.value) for f in figures]
     bars = axes.barh(
         [f"{f.work}\nbeside {f.peer}" for f in figures],
         [ratio - 1 for ratio in ratios],
