@@ -37,7 +37,8 @@ def pack(samples: Samples, x: Any, y: Any) -> tuple[bytes, int]:
         others = list(_beside_gaze(samples))
         while others[-1] is None:
             others.pop()
-        others = [np.full(len(t), np.nan) if values is None else values for values in others]
+        unknown = np.full(len(t), np.nan) if len(others) > 1 else None
+        others = [unknown if values is None else values for values in others]
     if (table := np.array([t, x, y, *others], float, order="F")).ndim != 2:
         raise ValueError("the columns are not flat")
     return table.tobytes("F"), len(table)

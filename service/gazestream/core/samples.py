@@ -121,8 +121,9 @@ def _unpacked(frame: bytes | bytearray, width: int) -> dict[str, Any]:
     if width == NARROW:
         rows = np.frombuffer(frame, BINARY)
         return {"t": rows["t"], "x": rows["x"], "y": rows["y"]}
-    columns = zip(ROW_COLUMNS, np.frombuffer(frame).reshape(-1, width).T, strict=False)
-    return {key: c for key, c in columns if key in ROW_COLUMNS[:3] or not np.isnan(c).all()}
+    table = np.frombuffer(frame).reshape(-1, width).T
+    known = [True, True, True, *(table[3:] == table[3:]).any(axis=1).tolist()]
+    return {ROW_COLUMNS[place]: table[place] for place in range(width) if known[place]}
 
 
 COLUMNS = tuple(column.name for column in fields(Samples) if column.init)

@@ -24,6 +24,8 @@ PROFILES = {
     "pixels from the centre": EYES | {"unit": "px", "origin": "center", "screen": (80, 60)},
     "flags": EYES | {"valid": ["e"], "validity": ["f", "g"], "confidence": ["h"], "lost": [7]},
     "a cabin": {"x": "a", "y": "b", "eyelid": ["c", "d"], "head_yaw": "e", "measured": "f"},
+    "angles": {"yaw": "a", "pitch": "b", "head_yaw": "c", "angle_unit": "radians"},
+    "directions": {"direction": ["a", "b", "c", "d", "e", "f"], "eyelid": "g"},
     "percent": {"x": "a", "y": "b", "speed_kmh": "c", "unit": "percent", "origin": "bottom-left"},
 }
 
@@ -49,6 +51,6 @@ async def test_a_batch_gives_the_samples_that_the_layout_does(name):
         await until(lambda: inlet.waiting() == 2900)
         Batch(hub, [feed]).pull()
     ours, theirs = got[-1].columns(), feed.layout.samples(values[100:], t[100:]).columns()
-    assert ours.keys() == theirs.keys() and 0 < np.isnan(theirs["x"]).mean() < 1
+    assert ours.keys() == theirs.keys() and 0 < got[-1].lost.mean() < 1
     for key, column in theirs.items():
         np.testing.assert_array_equal(ours[key], column)

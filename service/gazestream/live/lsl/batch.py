@@ -14,7 +14,7 @@ from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
 from pylsl.lib import lib
 
 from gazestream.core.jit import Array, HotKernel
-from gazestream.core.samples import Packed
+from gazestream.core.samples import Packed, Samples
 from gazestream.live.hub import Hub
 from gazestream.live.lsl.converter import CONVERTER, convert, converter, width_of
 from gazestream.live.lsl.feed import Feed
@@ -61,8 +61,9 @@ class Batch:
         layout, channels = feeds[0].layout, feeds[0].inlet.channels
         assert layout
         self._hub, self._feeds, self._width = hub, feeds, width_of(layout)
-        self._own_times = layout.time is not None
-        """A replay's times must be held against its stamps, chunk by chunk."""
+        self._angles = layout.mapping.kind != "x"
+        # A replay's own times must be held against its stamps, chunk by chunk.
+        self._in_lanes = layout.time is None and not self._angles
         each = min(max(BUFFERED // (channels * len(feeds)), MIN_CHUNK), MAX_CHUNK)
         inlets = np.array([feed.inlet.handle for feed in feeds], np.uintp)
         counts, rows = np.zeros(len(feeds), np.int64), np.empty((each * len(feeds), self._width))
@@ -81,7 +82,13 @@ class Batch:
                 start, end, feed.heard = end, end + count, now
                 frame = rows[start * size : end * size]
                 try:
-                    if self._own_times or not flow(feed.name, frame, width, now):
-                        feed.push(Packed(frame, width), self._stamps[start:end])
+                    if not (self._in_lanes and flow(feed.name, frame, width, now)):
+                        feed.push(self._samples(frame), self._stamps[start:end])
                 except Exception as error:  # it would end the service, for every stream
                     feed.fail(error)
+
+    def _samples(self, frame: bytes) -> Samples:
+        samples = Packed(frame, self._width)
+        if self._angles:
+            samples.yaw, samples.pitch, samples.x, samples.y = samples.x, samples.y, None, None
+        return samples

@@ -32,7 +32,7 @@ def width_of(layout: Layout) -> int:
     """The width of its rows, or 0 if rows cannot hold its samples."""
     mapping = layout.mapping
     # A mapping that goes by `fixating` remembers its stream's last sample.
-    if mapping.kind != "x" or mapping.fixating or len(mapping.packed()[2]) > MAX_MARKERS:
+    if not mapping.eyes or mapping.fixating or len(mapping.packed()[2]) > MAX_MARKERS:
         return 0
     return row_width("t", "x", "y", *mapping.further)
 
@@ -45,13 +45,15 @@ def converter(layout: Layout) -> Array:
     own["eyes"][: len(eyes)], own["markers"][: len(markers)] = eyes, markers
     own["further"]["left"]["place"] = own["further"]["right"]["place"] = ABSENT
     own["further"][[ROW_COLUMNS.index(key) - _GAZE for key in mapping.further]] = further
-    own["across"], own["down"] = placement(layout.profile, layout.screen)
+    own["across"] = own["down"] = 1, 0, 1  # angles stay as they are
+    if mapping.kind == "x":
+        own["across"], own["down"] = placement(layout.profile, layout.screen)
     return packed
 
 
 @step
 def convert(how: Record, cells: Array, stamp: float, row: Array) -> None:
-    """Fill a row with what `Layout.samples` makes of one sample."""
+    """Fill a row with what `Layout.samples` makes of one sample. Angles go where x and y do."""
     across = down = math.nan
     for side in range(how.eye_count):
         x, y, tracked = eye_reading(how.eyes[side], cells, how.markers[: how.marker_count])
