@@ -142,6 +142,14 @@ def test_the_suggested_config_lines_work(stream, same):
     same(choose_layout(info, options).samples([[0, 0, 480, 540, 9]], [1]), [(1, 0.25, 0.5)])
 
 
+@pytest.mark.parametrize("scale", [(1, 1), (1920, 1080)])
+def test_a_screen_applies_only_to_gaze_that_is_in_pixels(stream, scale):
+    layout = choose_layout(stream("own", "Gaze", 2), ReadOptions(screen=(1920, 1080)))
+    gaze, t = np.linspace([0.2, 0.6], [0.3, 0.7], 100), np.arange(100) / 100
+    parts = [layout.samples(gaze[i : i + 10] * scale, t[i : i + 10]) for i in range(0, 100, 10)]
+    assert np.concatenate([part.y for part in parts]) == pytest.approx(gaze[:, 1])
+
+
 def test_fractions_are_not_taken_for_pixels(stream):
     layout = choose_layout(stream("my neon script", "Gaze", 2))
     with pytest.raises(GazestreamError, match="fractions, not px"):

@@ -69,23 +69,24 @@ class Layout:
         """Hold back the first gaze while it seems to be in another unit, and then refuse it."""
         if samples.x is None or samples.y is None:
             return self._settle(samples)
-        if self.profile.unit is None and self.screen:
-            self.mapping.profile = replace(self.profile, unit="px")
         if self._held:
             samples, self._held = join([self._held, samples]), None
         assert samples.x is not None and samples.y is not None
         x, y = units.some_tracked(samples.x, samples.y)
-        unit = self.profile.unit
+        unit = self.profile.unit or ("px" if self.screen else None)
         large = unit in ("px", "percent")
         if not large:  # a tracker's own marker of loss may be large
             x, y = x[x != y], y[x != y]
         if not len(x):
             return samples
         if (units.reach(x, y) > units.FAR) == large:
+            self.mapping.profile = replace(self.profile, unit=unit)
             return self._settle(samples)
         if len(samples) < _DOUBTFUL_SAMPLES:
             self._held = samples
             return samples[:0]
+        if large and self.profile.unit is None and np.ptp(x):  # the screen's size is for the zones
+            return self._settle(samples)
         if large:
             cause = f"x and y seem to be fractions, not {unit}"
             raise _unreadable(self.stream, cause, self.eyes, 'unit = "fraction"')
