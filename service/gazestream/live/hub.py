@@ -223,7 +223,7 @@ class Hub(Dispatcher):
 
     def tick(self, now: float) -> None:
         """All that goes by the wall clock."""
-        self.lanes.renew()
+        self.lanes.renew(self.viewers)
         lag, viewers = self.lag(), list(self.viewers.values())
         self.waited = max((viewer.waited for viewer in viewers), default=0.0)
         elapsed, self._ticked = now - self._ticked, now

@@ -4,6 +4,8 @@ Most frames only move a stream on. All that the hub must know of those is when t
 and it catches up with that at its next tick, or when anything else happens to the stream.
 """
 
+from collections.abc import Iterable
+
 from gazestream.core.port import Port
 from gazestream.core.results import this_thread
 from gazestream.core.stream import Stream
@@ -44,12 +46,13 @@ class Lanes:
         if lane := self.by_name.pop(name, None):
             lane.catch_up()
 
-    def renew(self) -> None:
-        """Bring all viewers up to date, and keep the lanes of those that are still on time."""
-        for name, lane in list(self.by_name.items()):
-            lane.catch_up()
-            if not _on_time(lane.viewer.clock):
-                del self.by_name[name]
+    def renew(self, names: Iterable[str]) -> None:
+        """Bring these viewers up to date, and keep the lanes of those that are still on time."""
+        for name in names:
+            if lane := self.by_name.get(name):
+                lane.catch_up()
+                if not _on_time(lane.viewer.clock):
+                    del self.by_name[name]
 
 
 def _on_time(clock: Lateness) -> bool:

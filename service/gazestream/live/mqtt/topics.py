@@ -35,6 +35,19 @@ def topic_level(name: str) -> str:
     return re.sub("[/+#]", "_", "".join(filter(str.isprintable, name)))[:120] or "_"
 
 
+def flow_gaze(hub: Hub, name: str, kind: str, payload: bytes, came: float) -> bool:
+    """Whether a message went by its stream's lane. If not, give it to `take_gaze`."""
+    if kind == "gaze/binary":
+        return len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, came)
+    if kind != "gaze" or name not in hub.lanes.by_name or len(payload) > BRIEF_JSON:
+        return False
+    try:
+        samples = read_json(payload)
+    except GazestreamError:  # which `take_gaze` tells the sender
+        return False
+    return bool(samples.frame) and hub.flow(name, samples.frame, samples.width, came)
+
+
 def take_gaze(
     hub: Hub,
     name: str,
@@ -68,7 +81,7 @@ def take_gaze(
 
 def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Backlog:
     prefix = hub.settings.prefix
-    start, lanes = len(prefix) + 1, hub.lanes.by_name
+    start = len(prefix) + 1
 
     def push(viewer: Viewer, samples: Samples) -> None:
         if len(samples) > PART:
@@ -77,21 +90,9 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
             samples = samples[:PART]
         hub.push(viewer, samples)
 
-    def flow(name: str, kind: str, payload: bytes, came: float) -> bool:
-        """Whether the message went by its stream's lane."""
-        if kind == "gaze/binary":
-            return len(payload) in BRIEF_SIZES and hub.flow(name, payload, NARROW, came)
-        if kind != "gaze" or name not in lanes or len(payload) > BRIEF_JSON:
-            return False
-        try:
-            samples = read_json(payload)
-        except GazestreamError:  # which `take_gaze` tells the sender
-            return False
-        return bool(samples.frame) and hub.flow(name, samples.frame, samples.width, came)
-
     def take(name: str, kind: str, payload: Any, came: float) -> None:
         if not isinstance(payload, Samples):
-            if not flow(name, kind, payload, came):
+            if not flow_gaze(hub, name, kind, payload, came):
                 take_gaze(hub, name, kind, payload, push)
         elif viewer := hub.viewers.get(name):
             viewer.seen = perf_counter()
@@ -105,7 +106,7 @@ def receive_gaze(hub: Hub, connection: Connection, patient: bool = False) -> Bac
         name, kind = topic
         waiting, in_time = backlog.queues, (now := perf_counter()) - connection.read_at <= SLICE
         # A lane is as quick as the backlog, so it need not wait for other streams.
-        if in_time and name not in waiting and flow(name, kind, payload, now):
+        if in_time and name not in waiting and flow_gaze(hub, name, kind, payload, now):
             return
         if in_time and not waiting:
             take_gaze(hub, name, kind, payload, push if len(payload) > PART else None)

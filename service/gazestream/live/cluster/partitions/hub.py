@@ -15,7 +15,7 @@ from gazestream.core.engine import Engine
 from gazestream.core.messages import Attention, Dwell, Event, Message, Trial, to_json
 from gazestream.live.cluster.partitions.lease import Lease
 from gazestream.live.hub import IDLE, Hub
-from gazestream.live.mqtt.topics import take_gaze
+from gazestream.live.mqtt.topics import flow_gaze, take_gaze
 from gazestream.live.timing.lateness import STALE
 from gazestream.live.viewer import Viewer
 from gazestream.settings import Settings
@@ -66,7 +66,8 @@ class WorkerHub(Hub):
         self._holding, self._at, self._came, self._ticking = holding, at, came, False
         holding.streams[name] = at
         self._numbers.clear()
-        take_gaze(self, name, kind, payload)
+        if not flow_gaze(self, name, kind, payload, came - self.origin):
+            take_gaze(self, name, kind, payload)
 
     def now(self) -> float:
         return self._clock() - self.origin
@@ -83,6 +84,7 @@ class WorkerHub(Hub):
             read_to - self.origin,
         )
         self._numbers.clear()
+        self.lanes.renew(holding.streams)
         for name, self._at in list(holding.streams.items()):
             if (viewer := self.viewers.get(name)) is None:
                 del holding.streams[name]
@@ -94,6 +96,7 @@ class WorkerHub(Hub):
     def hand_over(self, holding: Holding) -> None:
         """Forget a partition's streams, which have not ended."""
         for name in holding.streams:
+            self.lanes.close(name)
             if self.viewers.pop(name, None):
                 for output in self.outputs:
                     output.leave(name, moved=True)

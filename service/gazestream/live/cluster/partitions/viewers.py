@@ -40,6 +40,7 @@ _ENTRIES = TypeAdapter(list[_Entry])
 
 def save_viewers(hub: WorkerHub, holding: Holding) -> bytes:
     entries, streams = [], []
+    hub.lanes.renew(holding.streams)
     for name, at in holding.streams.items():
         if viewer := hub.viewers.get(name):
             streams.append(checkpoint.save(viewer.stream) if viewer.stream else b"")
