@@ -27,6 +27,7 @@ MAX_BYTES = 64 << 20
 KEPT_MARKERS = 64
 _OVERHEAD = 200  # bytes, for each message
 _LEAST = 2e-5  # seconds, for each turn
+_BEGINNING = 1e-3  # seconds, for a stream's first turn, which costs more than a TURN
 _PART = "part"
 
 Take = Callable[[str, str, Any, float], None]
@@ -98,7 +99,9 @@ class Backlog:
 
     def _open(self, name: str) -> _Queue:
         # Streams that come and go must move the count on too, or those that stay would starve.
-        heappush(self._turns, (max(self._worked + _LEAST, self._hub.viewers[name].worked), name))
+        viewer = self._hub.viewers[name]
+        ahead = _LEAST if viewer.stream else _BEGINNING
+        heappush(self._turns, (max(self._worked + ahead, viewer.worked), name))
         queue = self.queues[name] = _Queue()
         self._go_on()
         return queue

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gazestream import GazestreamError
 from gazestream.core.messages import to_json
+from gazestream.core.samples import ROW_COLUMNS
 from gazestream.live.hub import Hub
 from gazestream.live.mqtt import packets
 from gazestream.live.mqtt.client import KEPT
@@ -109,6 +110,18 @@ def test_extreme_values_amid_gaze_cause_no_more_messages_than_gaze_does(configs,
             getattr(samples, column)[300::100] = value
             getattr(samples, column)[900:] += value
         assert len(said_to(configs[0], [("gaze/binary", binary(samples))])) < 1.5 * usual
+
+
+@given(st.integers(0, 70), st.sets(st.sampled_from(ROW_COLUMNS[3:])), st.randoms())
+def test_a_frame_keeps_each_value_in_its_column(count, keys, chance):
+    sent = {key: [chance.choice([None, 1, 0.25]) for _ in range(count)] for key in "xy"}
+    sent |= {key: chance.choice([2.5, list(range(count))]) for key in sorted(keys)}
+    sent["t"] = [i / 64 for i in range(count)]
+    got = read_json(json.dumps(sent).encode()).columns()
+    for key in sent if count else "txy":
+        np.testing.assert_array_equal(got[key], np.array(sent[key], float))
+    with pytest.raises(GazestreamError, match=f"t has {count} values, but y has {count + 1}"):
+        read_json(json.dumps(sent | {"y": [0] * (count + 1)}).encode())
 
 
 def frame(t):

@@ -3,7 +3,9 @@
 import math
 import re
 import struct
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Any, NotRequired, Required
 
 import numpy as np
@@ -33,8 +35,6 @@ _BRIEF = int(MAX_SECONDS / HOLE)
 """So few samples cannot cover that."""
 BRIEF_SIZES = frozenset(range(16, 16 * _BRIEF + 1, 16))
 """A binary frame of one of these sizes needs no further check."""
-_PLACES = {key: place for place, key in enumerate(ROW_COLUMNS)}
-
 FORMS = (("x", "y"), ("zone",), ("yaw", "pitch"))
 """The ways to give gaze. Of several in one message, the first counts."""
 _NOT_PASSED_ON = {"confidence", *(key for keys in FORMS for key in keys)}
@@ -115,21 +115,21 @@ _SAMPLE, _FRAME, _INFO, _MARKER = (
 )
 _LOOKS_LIKE_FRAME = re.compile(rb'"t"\s*:\s*\[').search
 _EMPTY = re.compile(rb'(?<=[:,\[\s])""')
+_HAS_EMPTY = re.compile(b'""').search  # in half the time of `in`
 
 
 def read_json(payload: bytes) -> Samples:
-    if b'""' in _sized(payload):
+    if _HAS_EMPTY(_sized(payload)):
         payload = _EMPTY.sub(b"null", payload)
     found = _as_frame(payload)
     count = len(found["t"])
+    if count <= _BRIEF and (rows := _as_rows(found, count)) is not None:
+        return rows
     for key, values in found.items():
         if not isinstance(values, list):
-            found[key] = [values] * count
+            values = [values] * count
         elif len(values) != count:
             raise GazestreamError(f"t has {count} values, but {key} has {len(values)}")
-    if count <= _BRIEF and (width := row_width(*found)):
-        return Packed(_as_rows(found, count, width), width)
-    for key, values in found.items():
         if key in TEXT_COLUMNS:
             found[key] = np.array(["" if name is None else str(name) for name in values], object)
         else:
@@ -143,15 +143,28 @@ def read_json(payload: bytes) -> Samples:
     return _short(Samples(**gaze, **others))
 
 
-def _as_rows(found: dict[str, list[Number]], count: int, width: int) -> bytes:
-    """For a few samples, this takes a third of the time of making arrays."""
-    values: list[Number] = [math.nan] * (count * width)
-    for key, column in found.items():
-        values[_PLACES[key] :: width] = column
+@lru_cache(1024)
+def _row_form(count: int, *keys: str) -> tuple[int, dict[str, slice], Callable[..., bytes]]:
+    """The width of the rows for these keys or 0, where each key's values go, and their packer."""
+    width = row_width(*keys)
+    places = {key: slice(place, None, width) for place, key in enumerate(ROW_COLUMNS)}
+    return width, places, struct.Struct(f"{count * width}d").pack
+
+
+def _as_rows(found: dict[str, Any], count: int) -> Packed | None:
+    """None unless rows can hold these. For a few samples, it is much quicker than making arrays."""
+    width, places, pack = _row_form(count, *found)
+    if not width:
+        return None
+    values = [math.nan] * (count * width)
     try:
-        return struct.pack(f"{len(values)}d", *values)
+        for key, column in found.items():
+            values[places[key]] = column if type(column) is list else [column] * count
+        return Packed(pack(*values), width)
     except struct.error:  # some are null
-        return np.array(values, float).tobytes()
+        return Packed(np.array(values, float).tobytes(), width)
+    except ValueError:  # a column of another length
+        return None
 
 
 def _form(found: dict[str, Any]) -> tuple[str, ...]:
