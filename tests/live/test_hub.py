@@ -41,6 +41,17 @@ def alerts(message):
     return message.type == "attention" and message.alerts
 
 
+async def test_a_flood_of_new_names_does_not_starve_a_stream_that_stays(monkeypatch):
+    desk, gaze = Desk(monkeypatch, cost=2e-4, max_streams=10_000), simulated(1.5, rate=30)
+    for turn in range(6 * len(gaze)):
+        for k in range(25):
+            desk.backlog.add(f"n{turn}-{k}", "gaze", ONE, desk.now)
+        if turn % 6 == 0:
+            desk.backlog.add("light", "gaze/binary", binary(gaze[turn // 6 :][:1]), desk.now)
+        desk.backlog.work(24.5 * 2e-4)  # a little less time than all of them need
+    assert desk.health("light").samples >= len(gaze) - 1
+
+
 async def test_a_burst_faster_than_real_time_may_wait_and_loses_nothing(monkeypatch):
     desk = Desk(monkeypatch, cost=0.01)
     sent = desk.play({f"r{i}": (simulated(200, seed=i), 120) for i in range(8)}, 2.1, speed=100)
