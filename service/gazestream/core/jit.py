@@ -84,6 +84,8 @@ def step(function: F) -> F:
     Python goes on calling the plain function, which spares the compiler a wrapper for each.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    # An array is passed as seven words or more, which costs as much as a short step does.
+    options["forceinline"] = Array in function.__annotations__.values()
     compiled = numba.njit(error_model="numpy", **options)(function)
     vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
     return function

@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from gazestream.core import events
 from gazestream.core.classify.decision import REASONS
-from gazestream.core.events import EVENTS, FIELDS, MAX_CLASSES, ROW
+from gazestream.core.events import EVENTS, FIELDS, FIXATION, MAX_CLASSES, ROW
 from gazestream.core.jit import address_of
 from gazestream.core.messages import (
     Attention,
@@ -26,6 +27,7 @@ from gazestream.core.rules.gestures import Gesture
 from gazestream.core.samples import Array
 from gazestream.core.signal.health import FAULTS
 from gazestream.core.station import Station
+from gazestream.core.trials.recent import Look
 
 
 class Rows:
@@ -42,10 +44,18 @@ class Rows:
         """A copy of the rows as plain bytes, which can be joined and then viewed as ROW."""
         return self._rows[: self._count[0]].copy()
 
-    def messages(self, stream: str, station: Station) -> list[Message]:
-        rows, found, at, end = self._bytes, [], 0, self._count[0] * _SIZE
+    def messages(self, stream: str, station: Station, looks: list[Look]) -> list[Message]:
+        """Fixations are added to `looks` too."""
+        rows, at, end = self._bytes, 0, self._count[0] * _SIZE
+        found: list[Message] = []
         while at < end:  # a range takes longer to make than the usual two rows take to walk
-            found.append(_MAKERS[rows[at]](station, stream, rows, at))
+            if (kind := rows[at]) == FIXATION:
+                t, start, last, x, y, zone, cut_short = _read_fixation(rows, at)
+                name = station.followed[zone].name if zone >= 0 else None
+                found.append(Fixation(stream, t, start, last, x, y, name, cut_short))
+                looks.append((start, last, (x, y)))
+            else:
+                found.append(_MAKERS[kind](station, stream, rows, at))
             at += _SIZE
         return found
 
@@ -60,36 +70,32 @@ this_thread = _EachThread()
 
 
 _CODES = {"int64": "q", "float64": "d", "bool": "?"}
+_UNPUBLISHED = ("unnatural", "rarity", "x", "y")
 
 
-def _reader(kind: str) -> Callable[[memoryview, int], tuple[Any, ...]]:
-    """Reads the row at an offset: its time, and its kind's FIELDS."""
+def _reader(kind: str, classes: int = 0) -> Callable[[memoryview, int], tuple[Any, ...]]:
+    """Reads the row at an offset: its time, its kind's FIELDS, and this many probabilities."""
     form, fields = f"{ROW.fields['t'][1]}xd", FIELDS[kind]  # type: ignore[index]
-    form += "".join(_CODES[fields[name].name] for name in fields.names or ())
-    return struct.Struct(form).unpack_from
+    for name in fields.names or ():
+        form += "8x" if name in _UNPUBLISHED else _CODES[fields[name].name]
+    skipped = ROW.fields["probabilities"][1] - struct.calcsize(form)  # type: ignore[index]
+    return struct.Struct(f"{form}{skipped}x{classes}d").unpack_from
 
 
-_SIZE, _SHARES = ROW.itemsize, ROW.fields["probabilities"][1]  # type: ignore[index]
-_read_shares = [struct.Struct(f"{_SHARES}x{n}d").unpack_from for n in range(MAX_CLASSES + 1)]
-_read_prediction = _reader("prediction")
+_SIZE = ROW.itemsize
+_read_prediction = [_reader("prediction", classes) for classes in range(MAX_CLASSES + 1)]
 _read_fixation, _read_fault, _read_attention, _read_command, _read_progress = map(
     _reader, ["fixation", "fault", "attention", "command", "progress"]
 )
 
 
 def _prediction(station: Station, stream: str, rows: memoryview, at: int) -> Prediction:
-    t, best, reason, _, _ = _read_prediction(rows, at)
-    classes = station.model.card.classes
-    shares = _read_shares[len(classes)](rows, at)
+    classes = station.classes
+    values = _read_prediction[len(classes)](rows, at)
+    best, reason, shares = values[1], values[2], values[3:]
     probabilities = dict(zip(classes, shares))  # noqa: B905 (the keyword takes as long as the rest)
     label = None if reason else classes[best]
-    return Prediction(stream, t, label, shares[best], probabilities, REASONS[reason])
-
-
-def _fixation(station: Station, stream: str, rows: memoryview, at: int) -> Fixation:
-    t, start, end, _, _, x, y, zone, cut_short = _read_fixation(rows, at)
-    name = station.followed[zone].name if zone >= 0 else None
-    return Fixation(stream, t, start, end, x, y, name, cut_short)
+    return Prediction(stream, values[0], label, shares[best], probabilities, REASONS[reason])
 
 
 def _fault(station: Station, stream: str, rows: memoryview, at: int) -> Error:
@@ -127,7 +133,11 @@ def _progress(station: Station, stream: str, rows: memoryview, at: int) -> Dwell
     return Dwell(stream, t, aim.name, place.name, round(progress, 3), done + 1, steps)
 
 
-_MAKERS: tuple[Callable[[Station, str, memoryview, int], Message], ...] = (
-    *(_prediction, _fixation, _fault, _attention, _command, _progress),
-)
+_MAKERS: dict[int, Callable[[Station, str, memoryview, int], Message]] = {
+    events.PREDICTION: _prediction,
+    events.FAULT: _fault,
+    events.ATTENTION: _attention,
+    events.COMMAND: _command,
+    events.PROGRESS: _progress,
+}
 """By kind, which is a row's first byte."""

@@ -16,7 +16,6 @@ from gazestream.core.jit import Array, Record
 from gazestream.core.messages import (
     Error,
     ExplainedPrediction,
-    Fixation,
     Health,
     Message,
     Prediction,
@@ -348,12 +347,9 @@ class Stream:
                 self._recent.add_zones(np.asarray(named.t[done], float), named.zone[done])
             if stop == QUIET:
                 break
-            found = rows.messages(self.name, self.station)
+            found = rows.messages(self.name, self.station, self._recent.looks)
             if self._explains:
                 found = list(map(self._explained, found))
-            for message in found:
-                if type(message) is Fixation:
-                    self._recent.looks.append((message.start, message.end, (message.x, message.y)))
             if stop >= 0:
                 self._collect()
             if ledger and (found or self._recent.due):
