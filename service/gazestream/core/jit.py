@@ -1,11 +1,12 @@
 """How the engine is compiled."""
 
 import gc
+import inspect
 import logging
 import time
 import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -30,7 +31,10 @@ Record: TypeAlias = Any
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+
+@cache
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
 
 
 class _LightCache(FunctionCache):  # type: ignore[misc]
@@ -94,8 +98,9 @@ def step(function: F) -> F:
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep its machine code on disk."""
     # Numba names its cache after the function and watches only that function's file, though the
-    # code holds steps from other files. So the name covers all of them.
-    function.__qualname__ += f"_{_SOURCES:08x}_{numba.config.BOUNDSCHECK or 0}"
+    # code holds steps from other files. So the name covers the engine and the function's folder.
+    sources = sum(map(_checksum, {Path(__file__).parent, Path(inspect.getfile(function)).parent}))
+    function.__qualname__ += f"_{sources:08x}_{numba.config.BOUNDSCHECK or 0}"
     jit = partial(numba.njit, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
     try:
         compiled = jit(cache=True)(function)
