@@ -1,6 +1,5 @@
 """Arrays of samples as the frame of bytes that the kernel reads."""
 
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +14,6 @@ _DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 _beside_gaze = attrgetter(*ROW_COLUMNS[3:])
 
 
-@lru_cache(256)
 def row_width(*keys: str) -> int:
     """The width of the rows that hold these columns, or 0 if none do."""
     fits = {*ROW_COLUMNS[:3]} <= {*keys} <= {*ROW_COLUMNS}

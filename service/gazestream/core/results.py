@@ -71,6 +71,7 @@ this_thread = _EachThread()
 
 _CODES = {"int64": "q", "float64": "d", "bool": "?"}
 _UNPUBLISHED = ("unnatural", "rarity", "x", "y")
+"""Fields that no message holds. A fixation's has the rounded x and y."""
 
 
 def _reader(kind: str, classes: int = 0) -> Callable[[memoryview, int], tuple[Any, ...]]:
@@ -90,7 +91,7 @@ _read_fixation, _read_fault, _read_attention, _read_command, _read_progress = ma
 
 
 def _prediction(station: Station, stream: str, rows: memoryview, at: int) -> Prediction:
-    classes = station.classes
+    classes = station.model.card.classes
     values = _read_prediction[len(classes)](rows, at)
     best, reason, shares = values[1], values[2], values[3:]
     probabilities = dict(zip(classes, shares))  # noqa: B905 (the keyword takes as long as the rest)

@@ -39,10 +39,6 @@ class Station:
         return lru_cache(64)(lambda fov, stimulus=None: self.rules.plan(fov, self.screen, stimulus))
 
     @cached_property
-    def classes(self) -> tuple[str, ...]:
-        return tuple(self.model.card.classes)
-
-    @cached_property
     def followed(self) -> tuple[Zone, ...]:
         return self.rules.followed
 

@@ -34,7 +34,8 @@ class Dispatcher:
         self._errors, self._log_lines = Allowance(500, 100), Allowance(50, 2)
 
     def attach(self, output: Output) -> None:
-        self._set_outputs(self.outputs if output in self.outputs else (*self.outputs, output))
+        if output not in self.outputs:
+            self._set_outputs((*self.outputs, output))
 
     def detach(self, output: Output) -> None:
         self._set_outputs(tuple(other for other in self.outputs if other is not output))
