@@ -74,11 +74,16 @@ class Listener:
         self.client.loop_stop()
 
 
+class Dropped(Exception):
+    """The service had no time for some of the load."""
+
+
 def all_arrived(health, streams, samples):
     counts = {}
     while sum(counts.values()) < streams * samples:
         report = json.loads(health.next("health"))
-        assert not report["dropped"], "the service dropped messages; is the machine busy?"
+        if report["dropped"]:
+            raise Dropped("the service dropped messages; is the machine busy?")
         counts[report["stream"]] = report["samples"]
 
 

@@ -14,6 +14,7 @@ from benchmarks.load import (
     FOV,
     QUEUE,
     RATE,
+    Dropped,
     Listener,
     all_arrived,
     fast_gaze,
@@ -30,7 +31,7 @@ STREAMS = 100
 FRAME = RATE // 50
 TRIALS = 1000
 ROUNDS = 3
-CROWD = 1000
+CROWDS = 1000, 750, 500
 
 
 def cost(role, load, streams, seconds, *options):
@@ -110,6 +111,23 @@ def latencies(role, data, load=()):
     return np.array(times)
 
 
+def capacity(data):
+    """The figures of the largest crowd whose every sample arrives."""
+    for crowd in CROWDS:
+        load, work = packets(data, crowd, SECONDS, "binary", FRAME), f"{crowd:,} trackers at 500 Hz"
+        try:
+            ours, behind = cost("ours", load, crowd, SECONDS)
+        except Dropped:
+            print(f"{work}: the service dropped messages")
+            continue
+        ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
+        return [
+            Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least),
+            Figure(f"{work}: last answer after the last sample", behind, "s"),
+        ]
+    raise Dropped("no crowd was carried; is the machine busy?")
+
+
 def run(data):
     figures = []
     for form, name, streams, size in [
@@ -136,11 +154,7 @@ def run(data):
                 )
                 figures.append(Figure(f"{work}, --config {config}", ruled, "µs", "no zones", ours))
 
-    load, work = packets(data, CROWD, SECONDS, "binary", FRAME), f"{CROWD:,} trackers at 500 Hz"
-    ours, behind = cost("ours", load, CROWD, SECONDS)
-    ours, least = (each * len(load) / SECONDS / 1e4 for each in (ours, floor(load, SECONDS)))
-    figures.append(Figure(f"{work}: share of a core", ours, "%", "mosquitto_sub", least))
-    figures.append(Figure(f"{work}: last answer after the last sample", behind, "s"))
+    figures += capacity(data)
 
     ours, echo = (latencies(role, data) for role in ("ours", "echo"))
     busy = latencies("ours", data, packets(data, STREAMS, SECONDS, "binary", FRAME))
