@@ -4,6 +4,7 @@ import multiprocessing
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -40,11 +41,10 @@ def cost(role, load, streams, seconds, *options):
         before, start = cpu(process), time.perf_counter()
         send(port, load, seconds)
         if role == "ours":
-            health = Listener(port, "gazestream/+/health")
-            for i in range(streams):
-                listener.client.publish(f"gazestream/s{i}/gaze/end")
-            all_arrived(health, streams, SECONDS * RATE)
-            health.close()
+            with closing(Listener(port, "gazestream/+/health")) as health:
+                for i in range(streams):
+                    listener.client.publish(f"gazestream/s{i}/gaze/end")
+                all_arrived(health, streams, SECONDS * RATE)
         else:
             listener.client.publish("gazestream/all/gaze")
             assert int(listener.next("count")) == len(load), f"{role} lost messages"
